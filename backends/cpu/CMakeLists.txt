@@ -1,0 +1,1 @@
+target_sources(linrail_core PRIVATE device.c)

@@ -1,0 +1,110 @@
+/* Sparse direct solves of A X = B.
+ *
+ * Analyze a pattern once, factor it for each set of values, and solve as often as needed. A
+ * repeated factorization or solve allocates nothing and gives the same bits at any thread count.
+ * After a failed factorization or solve the plan can be given new values, or destroyed. */
+#ifndef LINRAIL_DIRECT_H
+#define LINRAIL_DIRECT_H
+
+#include <linrail/context.h>
+#include <linrail/matrix.h>
+#include <linrail/report.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum linrail_direct_method {
+    LINRAIL_METHOD_AUTO = 0,
+    LINRAIL_METHOD_CHOLESKY = 1 /* A = L L^H, for Hermitian positive definite A */
+} linrail_direct_method;
+
+typedef enum linrail_ordering {
+    LINRAIL_ORDERING_AUTO = 0,
+    LINRAIL_ORDERING_NATURAL = 1,
+    LINRAIL_ORDERING_GIVEN = 2, /* implied by a `permutation` in the options */
+    LINRAIL_ORDERING_AMD = 3    /* approximate minimum degree */
+} linrail_ordering;
+
+typedef struct linrail_direct_options {
+    size_t struct_size;
+    int32_t method;   /* a linrail_direct_method */
+    int32_t ordering; /* a linrail_ordering */
+    /* permutation[k] is the row to eliminate k-th. It lies in host memory, and has the matrix's
+     * index type and base. */
+    const void *permutation;
+    double max_backward_error; /* above it a solve is LINRAIL_INACCURATE; default: 45 epsilon */
+    int32_t skip_refinement;   /* the backward error is still measured and judged */
+    int32_t skip_check;        /* neither refine nor measure the backward error */
+    int32_t skip_condition;    /* do not estimate the condition after each factorization */
+    int32_t reserved;
+} linrail_direct_options;
+
+/* A real figure that has not been measured is NaN, and such a count is -1. */
+typedef struct linrail_direct_result {
+    size_t struct_size;
+    int32_t method;            /* the linrail_direct_method in use */
+    int32_t ordering;          /* the linrail_ordering in use */
+    int64_t factor_nonzeros;   /* of L with its diagonal, without padding */
+    double flops;              /* sum of L's squared column counts; times 4 if complex */
+    double executed_flops;     /* with the zeros that pad the fronts */
+    int64_t predicted_bytes;   /* on the plan's device, to factor and to solve for one column */
+    double backward_error;     /* |b - Ax| / (|A| |x| + |b|), infinity norm, worst column */
+    double condition_estimate; /* 1-norm, after equilibration */
+    double log_determinant;    /* natural logarithm of |det A| */
+    int64_t refinement_steps;  /* most over the columns */
+    int64_t perturbed_pivots;
+    int64_t positive_eigenvalues;
+    int64_t negative_eigenvalues;
+    int64_t zero_eigenvalues;
+    int64_t failed_row; /* where definiteness was lost, in the matrix's index base */
+} linrail_direct_result;
+
+typedef struct linrail_direct linrail_direct;
+
+/* Creates an empty plan. The options are copied, but `permutation` is read by each analysis. */
+linrail_status linrail_direct_create(linrail_context *context,
+                                     const linrail_direct_options *options, linrail_direct **plan);
+
+/* Accepts NULL. */
+void linrail_direct_destroy(linrail_direct *plan);
+
+/* Orders the matrix, chooses the device and predicts fill, flops and memory, without taking that
+ * memory. `a->values` may be NULL. The plan keeps its own copy of the pattern. Analyzing again
+ * replaces the pattern and keeps the device. */
+linrail_status linrail_direct_analyze(linrail_direct *plan, const linrail_sparse *a);
+
+/* Factors the analyzed pattern with `values`, which are in the order and of the type of the
+ * analyzed matrix's. The plan keeps its own copy. The first factorization takes the predicted
+ * memory, or refuses at once if that is over the limit. */
+linrail_status linrail_direct_factor(linrail_direct *plan, const void *values,
+                                     linrail_memory memory);
+
+typedef enum linrail_operation {
+    LINRAIL_PLAIN = 0,
+    LINRAIL_TRANSPOSE = 1,
+    LINRAIL_CONJUGATE_TRANSPOSE = 2
+} linrail_operation;
+
+/* Solves op(A) X = B. `x` may be the same view as `b`, but may not overlap it otherwise. With
+ * LINRAIL_INACCURATE it holds the best solution found; with invalid input it is untouched. */
+linrail_status linrail_direct_solve(linrail_direct *plan, linrail_operation operation,
+                                    const linrail_dense *b, const linrail_dense *x);
+
+/* Writes the elimination order to `permutation`, in the form that the options take. */
+linrail_status linrail_direct_permutation(linrail_direct *plan, void *permutation);
+
+/* These two leave the context's message as it is, so they can follow a failure. */
+linrail_status linrail_direct_get_result(const linrail_direct *plan, linrail_direct_result *result);
+linrail_status linrail_direct_report(linrail_direct *plan, linrail_report *report);
+
+/* Analyzes, factors and solves A X = B in one call. `options` and `result` may be NULL. Warnings
+ * go to the context's report. */
+linrail_status linrail_solve(linrail_context *context, const linrail_direct_options *options,
+                             const linrail_sparse *a, const linrail_dense *b,
+                             const linrail_dense *x, linrail_direct_result *result);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,58 @@
+/* Reading and writing matrices: Matrix Market, NumPy's .npy, and text tables.
+ *
+ * A reader knows a file's format, and gzip, by content. A writer takes them from the file's name,
+ * and replaces an existing file only once the new one is complete. Warnings, and the time taken, go
+ * to the context's report. */
+#ifndef LINRAIL_IO_H
+#define LINRAIL_IO_H
+
+#include <linrail/context.h>
+#include <linrail/matrix.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum linrail_precision {
+    LINRAIL_PRECISION_AUTO = 0, /* an .npy file's own; otherwise double */
+    LINRAIL_PRECISION_DOUBLE = 1,
+    LINRAIL_PRECISION_SINGLE = 2
+} linrail_precision;
+
+typedef struct linrail_read_options {
+    size_t struct_size;
+    int32_t precision;  /* a linrail_precision */
+    int32_t zero_based; /* the Matrix Market file counts rows and columns from 0 */
+    int32_t as_complex; /* give complex values even if the file's are real */
+    int32_t reserved;
+} linrail_read_options;
+
+/* Reads any of the formats as CSR in host memory, with sorted 32-bit indices, 64-bit offsets and no
+ * duplicates. The index base is the file's, 1 unless `zero_based`, so that later messages number
+ * rows as the file does. A symmetric or Hermitian file gives its lower triangle. */
+linrail_status linrail_read_sparse(linrail_context *context, const char *path,
+                                   const linrail_read_options *options, linrail_sparse *matrix);
+
+/* Reads any of the formats as a dense matrix in host memory, in either layout, without gaps. A
+ * vector is one column. */
+linrail_status linrail_read_dense(linrail_context *context, const char *path,
+                                  const linrail_read_options *options, linrail_dense *matrix);
+
+/* Free the arrays of a matrix that a reader filled, and empty the view. They accept NULL, an empty
+ * view, and the view of a failed read. */
+void linrail_sparse_free(linrail_context *context, linrail_sparse *matrix);
+void linrail_dense_free(linrail_context *context, linrail_dense *matrix);
+
+/* Writes a matrix in host memory as a Matrix Market coordinate file. */
+linrail_status linrail_write_sparse(linrail_context *context, const char *path,
+                                    const linrail_sparse *matrix);
+
+/* Writes a matrix in host memory as .npy, .mtx, .csv, .tsv or, for any other name, a table with
+ * spaces. Text reads back to the same bits. */
+linrail_status linrail_write_dense(linrail_context *context, const char *path,
+                                   const linrail_dense *matrix);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,11 @@
+/* Linrail: linear algebra on GPUs and CPUs. This header includes all the others. */
+#ifndef LINRAIL_LINRAIL_H
+#define LINRAIL_LINRAIL_H
+
+#include <linrail/context.h>
+#include <linrail/direct.h>
+#include <linrail/io.h>
+#include <linrail/matrix.h>
+#include <linrail/report.h>
+
+#endif

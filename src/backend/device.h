@@ -1,0 +1,70 @@
+/* The seam: what a back end offers. This header and the kernel headers beside it are all that the
+ * core and a plug-in share, and compile as C and as C++. */
+#ifndef LR_BACKEND_DEVICE_H
+#define LR_BACKEND_DEVICE_H
+
+#include <stdbool.h>
+
+#include "base/scalar.h"
+#include <linrail/context.h>
+
+enum {
+    LR_SEAM_VERSION = 1, /* raise it with any change to a struct or table of the seam */
+    LR_DEVICE_TEXT_CAPACITY = 256,
+    LR_STAGING_SLOTS = 4
+};
+
+typedef struct lr_device lr_device;
+
+/* What the cost model knows of a device. */
+typedef struct lr_device_rates {
+    double double_flops;
+    double single_flops;
+    double bytes_per_second;
+} lr_device_rates;
+
+/* Services and kernels may return before the work is done, and run in the order of their calls.
+ * Their failures are kept until `synchronize`. */
+typedef struct lr_device_services {
+    void (*close)(lr_device *device);
+    int64_t (*free_bytes)(lr_device *device);
+    void (*zero)(lr_device *device, void *memory, size_t bytes);
+    /* Either side may be this device's memory or pinned host memory. */
+    void (*copy)(lr_device *device, void *to, const void *from, size_t bytes);
+    /* Waits for all work. Returns NULL, or the words for its first failure. */
+    const char *(*synchronize)(lr_device *device);
+
+    /* The rest is for a device with memory of its own. Allocations return NULL on failure. */
+    void *(*allocate)(lr_device *device, size_t bytes);
+    void (*release)(lr_device *device, void *memory);
+    void *(*allocate_pinned)(lr_device *device, size_t bytes);
+    void (*release_pinned)(lr_device *device, void *memory);
+    bool (*owns)(lr_device *device, const void *memory);
+    /* Marks the work so far with a staging slot's number, and waits for such a mark. */
+    void (*mark)(lr_device *device, int slot);
+    void (*await_mark)(lr_device *device, int slot);
+} lr_device_services;
+
+struct lr_device {
+    linrail_context *context; /* opaque to a plug-in */
+    void *state;              /* the back end's own */
+    bool is_host;
+    char name[16];
+    char description[LR_DEVICE_TEXT_CAPACITY];
+    char libraries[LR_DEVICE_TEXT_CAPACITY];
+    int64_t units;
+    int64_t memory_bytes;
+    lr_device_rates rates;
+    const lr_device_services *services;
+    /* One table for each area and scalar type; NULL where the device cannot run it. */
+    const struct lr_vector_kernels *vector[LR_SCALAR_TYPES];
+    const struct lr_sparse_kernels *sparse[LR_SCALAR_TYPES];
+    const struct lr_direct_kernels *direct[LR_SCALAR_TYPES];
+};
+
+/* A plug-in's one export. It fills `device`, or writes to `why_not` and returns false. Its first
+ * three parameters never change, so that a plug-in of any version can refuse. */
+typedef bool lr_plugin_open(int seam_version, char *why_not, size_t capacity, int index,
+                            void *stream, lr_device *device);
+
+#endif

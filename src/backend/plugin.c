@@ -1,0 +1,87 @@
+/* Loads the CUDA plug-in from the core library's own folder, and starts the GPU. */
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "backend/devices.h"
+#include "backend/staging.h"
+
+#define PLUGIN_NAME "liblinrail_cuda.so"
+
+/* Resolved at load, since the loader's name for the library may be relative to a working directory
+ * that the program later leaves. */
+static char library_folder[PATH_MAX];
+
+__attribute__((constructor)) static void find_library_folder(void) {
+    Dl_info library;
+    if (dladdr(library_folder, &library) && realpath(library.dli_fname, library_folder))
+        *strrchr(library_folder, '/') = '\0';
+    else
+        library_folder[0] = '\0';
+}
+
+/* The plug-in is never unloaded: the CUDA runtime inside it has handlers to run at exit. */
+static lr_plugin_open *load_plugin(char *why_not, size_t capacity) {
+    char path[PATH_MAX + sizeof PLUGIN_NAME + 1];
+    snprintf(path, sizeof path, "%s/" PLUGIN_NAME, library_folder);
+    if (access(path, F_OK) != 0) {
+        snprintf(why_not, capacity,
+                 "there is no " PLUGIN_NAME " in %.300s; build Linrail with a CUDA toolkit",
+                 library_folder);
+        return NULL;
+    }
+    void *plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *symbol = plugin ? dlsym(plugin, "linrail_plugin_open") : NULL;
+    if (!symbol)
+        snprintf(why_not, capacity, "the plug-in did not load: %s", dlerror());
+    lr_plugin_open *open_device = NULL;
+    memcpy(&open_device, &symbol, sizeof symbol);
+    return open_device;
+}
+
+static bool start_gpu(linrail_context *context) {
+    lr_devices *devices = context->devices;
+    lr_device *gpu = &devices->gpu;
+    const linrail_context_options *options = &context->options;
+    lr_plugin_open *open_device = load_plugin(devices->why_no_gpu, sizeof devices->why_no_gpu);
+    gpu->context = context;
+    if (!open_device ||
+        !open_device(LR_SEAM_VERSION, devices->why_no_gpu, sizeof devices->why_no_gpu,
+                     options->device_index, options->cuda_stream, gpu))
+        return false;
+    if (lr_staging_open(gpu) != LINRAIL_OK) {
+        snprintf(devices->why_no_gpu, sizeof devices->why_no_gpu, "%.400s", context->message);
+        gpu->services->close(gpu);
+        devices->gpu_tried = false; /* memory may be free next time */
+        return false;
+    }
+    int64_t limit = options->device_memory_limit;
+    context->device_memory.limit = limit > 0 ? limit : gpu->services->free_bytes(gpu);
+    return true;
+}
+
+lr_device *lr_try_gpu(linrail_context *context) {
+    lr_devices *devices = context->devices;
+    if (devices->gpu_is_open && !lr_gpu_is_usable(context)) {
+        snprintf(devices->why_no_gpu, sizeof devices->why_no_gpu,
+                 "CUDA was started before this process was forked; spawn it instead");
+        return NULL;
+    }
+    if (!devices->gpu_tried) {
+        linrail_stage stage = lr_stage_begin(context, "start", devices->gpu.name);
+        devices->gpu_tried = true;
+        devices->gpu_is_open = start_gpu(context);
+        devices->gpu_process = getpid();
+        if (devices->gpu_is_open)
+            lr_stage_replace(context, &context->ledger, stage);
+    }
+    return devices->gpu_is_open ? &devices->gpu : NULL;
+}
+
+bool lr_gpu_is_usable(const linrail_context *context) {
+    const lr_devices *devices = context->devices;
+    return devices->gpu_is_open && (!lr_in_forked_child() || devices->gpu_process == getpid());
+}

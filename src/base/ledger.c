@@ -1,0 +1,113 @@
+#include "base/ledger.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/context.h"
+
+linrail_stage lr_stage_begin(const linrail_context *context, const char *name, const char *device) {
+    return (linrail_stage){.name = name,
+                           .device = device,
+                           .start_seconds = lr_seconds() - context->created_seconds,
+                           .bytes_to_device = -context->bytes_to_device,
+                           .bytes_to_host = -context->bytes_to_host};
+}
+
+static int32_t find_stage(const lr_ledger *ledger, const char *name) {
+    int32_t position = 0;
+    while (position < ledger->stage_count && strcmp(ledger->stages[position].name, name) != 0)
+        position++;
+    return position;
+}
+
+void lr_stage_replace(const linrail_context *context, lr_ledger *ledger, linrail_stage stage) {
+    stage.seconds += lr_seconds() - context->created_seconds - stage.start_seconds;
+    stage.bytes_to_device += context->bytes_to_device;
+    stage.bytes_to_host += context->bytes_to_host;
+    int32_t position = find_stage(ledger, stage.name);
+    if (position == LR_MAX_STAGES)
+        return;
+    ledger->stages[position] = stage;
+    if (position == ledger->stage_count)
+        ledger->stage_count++;
+}
+
+void lr_stage_add(const linrail_context *context, lr_ledger *ledger, linrail_stage stage) {
+    int32_t position = find_stage(ledger, stage.name);
+    if (position == ledger->stage_count) {
+        lr_stage_replace(context, ledger, stage);
+        return;
+    }
+    linrail_stage earlier = ledger->stages[position];
+    stage.seconds += earlier.seconds;
+    stage.flops += earlier.flops;
+    stage.bytes_to_device += earlier.bytes_to_device;
+    stage.bytes_to_host += earlier.bytes_to_host;
+    lr_stage_replace(context, ledger, stage);
+    ledger->stages[position].start_seconds = earlier.start_seconds;
+}
+
+void lr_stage_forget(lr_ledger *ledger, const char *name) {
+    int32_t position = find_stage(ledger, name);
+    if (position == ledger->stage_count)
+        return;
+    ledger->stage_count--;
+    for (; position < ledger->stage_count; position++)
+        ledger->stages[position] = ledger->stages[position + 1];
+}
+
+void lr_warn(lr_ledger *ledger, const char *format, ...) {
+    if (ledger->warning_count == LR_MAX_WARNINGS) {
+        snprintf(ledger->warnings[LR_MAX_WARNINGS - 1], LR_WARNING_CAPACITY,
+                 "further warnings are left out");
+        return;
+    }
+    char *text = ledger->warnings[ledger->warning_count];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, LR_WARNING_CAPACITY, format, arguments);
+    va_end(arguments);
+    for (int32_t earlier = 0; earlier < ledger->warning_count; earlier++)
+        if (strcmp(ledger->warnings[earlier], text) == 0)
+            return;
+    ledger->warning_count++;
+}
+
+linrail_report lr_ledger_report(const linrail_context *context, lr_ledger *ledger) {
+    for (int32_t stage = 0; stage < ledger->stage_count; stage++)
+        ledger->stage_list[stage] = &ledger->stages[stage];
+    for (int32_t warning = 0; warning < ledger->warning_count; warning++)
+        ledger->warning_list[warning] = ledger->warnings[warning];
+    return (linrail_report){.status = context->status,
+                            .message = context->message,
+                            .warning_count = ledger->warning_count,
+                            .warnings = ledger->warning_list,
+                            .stage_count = ledger->stage_count,
+                            .stages = ledger->stage_list,
+                            .peak_host_bytes = context->host_memory.peak,
+                            .peak_device_bytes = context->device_memory.peak};
+}
+
+linrail_status linrail_context_report(linrail_context *context, linrail_report *report) {
+    if (!context)
+        return LINRAIL_INVALID_INPUT;
+    linrail_report ours = lr_ledger_report(context, &context->ledger);
+    return lr_export_struct(report, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+}
+
+linrail_figure lr_text_figure(const char *name, const char *text) {
+    int32_t kind = text ? LINRAIL_FIGURE_TEXT : LINRAIL_FIGURE_NULL;
+    return (linrail_figure){.name = name, .kind = kind, .text = text};
+}
+
+linrail_figure lr_count_figure(const char *name, int64_t count) {
+    int32_t kind = count >= 0 ? LINRAIL_FIGURE_INTEGER : LINRAIL_FIGURE_NULL;
+    return (linrail_figure){.name = name, .kind = kind, .integer = count};
+}
+
+linrail_figure lr_real_figure(const char *name, double real) {
+    int32_t kind = isnan(real) ? LINRAIL_FIGURE_NULL : LINRAIL_FIGURE_REAL;
+    return (linrail_figure){.name = name, .kind = kind, .real = real};
+}

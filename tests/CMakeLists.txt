@@ -1,0 +1,23 @@
+find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+
+# The library with its internal names exported too.
+linrail_shared_library(linrail_unveiled)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(linrail_test_support STATIC ${support_sources})
+target_include_directories(linrail_test_support PUBLIC . ${CMOCKA_INCLUDE_DIR})
+target_compile_definitions(linrail_test_support PRIVATE
+                           DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+target_link_libraries(linrail_test_support PUBLIC
+                      linrail_unveiled linrail_private ${CMOCKA_LIBRARY} BLAS::BLAS ZLIB::ZLIB m)
+
+# Each AREA/test_NAME.c is one program, and the test AREA.NAME.
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+foreach(source ${programs})
+    string(REGEX REPLACE "(.*)/test_(.*)\\.c" "\\1.\\2" name ${source})
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE linrail_test_support)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    add_test(NAME ${name} COMMAND ${name})
+endforeach()
