@@ -42,6 +42,7 @@ add_library(linrail_core STATIC)
 target_link_libraries(linrail_core PUBLIC linrail_private PRIVATE
                       SuiteSparse::AMD BLAS::BLAS ZLIB::ZLIB ${CMAKE_DL_LIBS} m)
 add_subdirectory(src)
+add_subdirectory(io)
 add_subdirectory(backends/cpu)
 
 function(linrail_shared_library name)

@@ -1,0 +1,98 @@
+/* The public readers. */
+#include "foreign.h"
+#include "gzip.h"
+#include "market.h"
+#include "npy.h"
+#include "sparse/view.h"
+#include "table.h"
+
+static linrail_status import_options(lr_task *task, const linrail_read_options *options) {
+    linrail_context *context = task->context;
+    linrail_read_options *ours = &task->options;
+    LR_TRY(lr_import_struct(context, "options", options, ours, sizeof *ours));
+    LR_TRY(
+        lr_check_range(context, "options", "precision", ours->precision, LINRAIL_PRECISION_SINGLE));
+    return lr_check_range(context, "options", "reserved", ours->reserved, 0);
+}
+
+static linrail_status read_contents(lr_task *task, lr_contents *contents) {
+    lr_bytes bytes = {0};
+    LR_TRY(lr_load_file(task, &bytes));
+    LR_TRY(lr_unpack_gzip(task, &bytes));
+    if (lr_bytes_match(&bytes, 0, LR_NPY_MAGIC))
+        return lr_read_npy(task, &bytes, &contents->dense);
+    LR_TRY(lr_refuse_foreign_bytes(task, &bytes));
+    lr_text text;
+    LR_TRY(lr_decode_text(task, &bytes, &text));
+    if (lr_seek_banner(&text))
+        return lr_read_market(task, text, contents);
+    LR_TRY(lr_refuse_foreign_text(task, text));
+    return lr_read_table(task, text, &contents->dense);
+}
+
+/* Exports a view, and leaves the arrays to the caller if that works. */
+static linrail_status hand_over(linrail_context *context, void *theirs, void *ours, size_t size) {
+    if (!theirs)
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "matrix is NULL");
+    if (*(size_t *)theirs < size || !lr_export_struct(theirs, ours, size))
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT,
+                       "struct_size of matrix is %zu; set it to the struct's sizeof",
+                       *(size_t *)theirs);
+    memset(ours, 0, size);
+    return LINRAIL_OK;
+}
+
+static linrail_status read_view(lr_task *task, const linrail_read_options *options, bool is_sparse,
+                                lr_contents *contents, void *matrix) {
+    void *ours = is_sparse ? (void *)&contents->sparse : (void *)&contents->dense;
+    size_t size = is_sparse ? sizeof contents->sparse : sizeof contents->dense;
+    /* First an empty view, so that a failure leaves one that can be freed. */
+    LR_TRY(hand_over(task->context, matrix, ours, size));
+    LR_TRY(lr_task_check(task));
+    LR_TRY(import_options(task, options));
+    LR_TRY(read_contents(task, contents));
+    lr_pool_release(&task->pool);
+    LR_TRY(is_sparse ? lr_make_sparse(task, contents) : lr_make_dense(task, contents));
+    task->done = 1;
+    LR_TRY(lr_task_poll(task));
+    return hand_over(task->context, matrix, ours, size);
+}
+
+static linrail_status read_matrix(linrail_context *context, const char *path,
+                                  const linrail_read_options *options, bool is_sparse,
+                                  void *matrix) {
+    if (!context)
+        return LINRAIL_INVALID_INPUT;
+    lr_task task = lr_task_begin(context, "read", path);
+    lr_contents contents = {0};
+    linrail_status status = read_view(&task, options, is_sparse, &contents, matrix);
+    linrail_sparse_free(context, &contents.sparse);
+    linrail_dense_free(context, &contents.dense);
+    return lr_task_end(&task, status);
+}
+
+linrail_status linrail_read_sparse(linrail_context *context, const char *path,
+                                   const linrail_read_options *options, linrail_sparse *matrix) {
+    return read_matrix(context, path, options, true, matrix);
+}
+
+linrail_status linrail_read_dense(linrail_context *context, const char *path,
+                                  const linrail_read_options *options, linrail_dense *matrix) {
+    return read_matrix(context, path, options, false, matrix);
+}
+
+void linrail_sparse_free(linrail_context *context, linrail_sparse *matrix) {
+    if (!context || !matrix)
+        return;
+    lr_free(context, matrix->offsets);
+    lr_free(context, matrix->indices);
+    lr_free(context, matrix->values);
+    *matrix = (linrail_sparse){.struct_size = matrix->struct_size};
+}
+
+void linrail_dense_free(linrail_context *context, linrail_dense *matrix) {
+    if (!context || !matrix)
+        return;
+    lr_free(context, matrix->values);
+    *matrix = (linrail_dense){.struct_size = matrix->struct_size};
+}

@@ -1,0 +1,116 @@
+/* The rows of a text table. */
+#include "base/scalar.h"
+#include "table.h"
+
+typedef struct table_reader {
+    const lr_task *task;
+    lr_table table;
+    linrail_dense *matrix;
+    atomic_bool has_complex;
+    atomic_bool has_grouped;
+} table_reader;
+
+static const char *separator_name(char separator) {
+    switch (separator) {
+    case ',':
+        return "commas";
+    case ';':
+        return "semicolons";
+    case '\t':
+        return "tabs";
+    default:
+        return "blanks";
+    }
+}
+
+static const char *cell_fault_cause(const lr_table *table, lr_span text, int64_t row) {
+    lr_value value;
+    lr_cell_kind kind = lr_read_cell(text, table->mark, &value);
+    if (lr_is_number(kind))
+        return lr_misfit_cause(value);
+    if (kind == LR_CELL_EMPTY)
+        return "is empty; write 0 if that is meant";
+    if (kind == LR_CELL_MISSING)
+        return "is missing or not finite; NaN and infinity cannot be read";
+    if (lr_is_number(lr_read_cell(text, table->mark == '.' ? ',' : '.', &value)))
+        return "is ambiguous, since the table mixes decimal points and decimal commas";
+    return row == 0 ? "is not a number; if this line is a title or header, start it with #"
+                    : "is not a number";
+}
+
+static bool read_value(table_reader *reader, const lr_record *record, lr_span text,
+                       int64_t column) {
+    const linrail_dense *matrix = reader->matrix;
+    lr_value value;
+    lr_cell_kind kind = lr_read_cell(text, reader->table.mark, &value);
+    int base = !reader->task->options.zero_based;
+    if (!lr_is_number(kind) || !lr_value_fits(value, matrix->scalar))
+        return LR_FAULT(record->fault, record->line,
+                        "the value %s in row %" PRId64 ", column %" PRId64 " %s",
+                        lr_quote(text).text, record->number + base, column + base,
+                        cell_fault_cause(&reader->table, text, record->number));
+    if (kind == LR_CELL_COMPLEX && !reader->has_complex)
+        reader->has_complex = true;
+    if (kind == LR_CELL_GROUPED && !reader->has_grouped)
+        reader->has_grouped = true;
+    if (matrix->values)
+        lr_store_value(matrix->values, matrix->scalar, record->number * matrix->columns + column,
+                       value);
+    return true;
+}
+
+static bool parse_row(void *data, lr_record *record) {
+    table_reader *reader = data;
+    const lr_table *table = &reader->table;
+    lr_cells cells = lr_split_line(record->text, table->separator);
+    lr_cell cell;
+    int64_t count = 0;
+    for (; lr_next_cell(&cells, &cell); count++) {
+        if (count >= table->names && count < table->width &&
+            !read_value(reader, record, cell.text, count - table->names))
+            return false;
+        if ((count + 1) % LR_POLL_INTERVAL == 0 && lr_should_stop(reader->task->context))
+            return false;
+    }
+    if (count != table->width)
+        return LR_FAULT(record->fault, record->line,
+                        "this row has %" PRId64 " column%s, but line %" PRId64 " has %" PRId64
+                        " (separated by %s); every row needs the same number",
+                        count, count == 1 ? "" : "s", table->model_line, table->width,
+                        separator_name(table->separator));
+    record->text = cells.rest.end;
+    return true;
+}
+
+static linrail_status read_rows(lr_task *task, table_reader *reader, const lr_records *rows) {
+    int64_t columns = reader->table.width - reader->table.names;
+    linrail_scalar scalar = lr_result_scalar(task, reader->table.is_complex, false);
+    linrail_dense_free(task->context, reader->matrix);
+    reader->matrix->scalar = scalar;
+    /* Text too short for its shape has a short row, which a pass without storage will find. */
+    if (rows->count * columns <= reader->table.body.end - reader->table.body.begin)
+        LR_TRY(lr_new_dense(task, rows->count, columns, scalar,
+                            columns == 1 ? LINRAIL_COLUMN_MAJOR : LINRAIL_ROW_MAJOR,
+                            reader->matrix));
+    return lr_parse_records(task, rows, parse_row, reader);
+}
+
+linrail_status lr_read_table(lr_task *task, lr_text text, linrail_dense *matrix) {
+    table_reader reader = {.task = task, .matrix = matrix};
+    LR_TRY(lr_find_table_layout(task, text, &reader.table));
+    LR_TRY(lr_find_decimal_mark(task, &reader.table));
+    lr_records rows;
+    LR_TRY(lr_count_records(task, reader.table.body, lr_is_table_record, &rows));
+    if (lr_max(rows.count, reader.table.width) > LR_LARGEST_DIMENSION)
+        return LR_REFUSE(task, LR_NO_LINE, "the table has more than %d rows or columns",
+                         LR_LARGEST_DIMENSION);
+    LR_TRY(read_rows(task, &reader, &rows));
+    if (reader.has_complex && !lr_is_complex(matrix->scalar)) {
+        reader.table.is_complex = true;
+        LR_TRY(read_rows(task, &reader, &rows));
+    }
+    if (reader.has_grouped)
+        lr_task_warn(task, "some numbers are read as having thousands marks, and a decimal %s",
+                     reader.table.mark == '.' ? "point" : "comma");
+    return LINRAIL_OK;
+}
