@@ -3,7 +3,18 @@
 #include <string.h>
 
 #include "backend/devices.h"
+#include "backend/direct_kernels.h"
+#include "backend/vector_kernels.h"
 #include "base/machine.h"
+#include "blas.h"
+
+/* An area's four tables, in the order of linrail_scalar, each after a `prefix`. */
+#define FOR_EACH_TYPE(prefix, name)                                                                \
+    prefix name##_float64, prefix name##_float32, prefix name##_complex128, prefix name##_complex64
+
+extern const lr_vector_kernels FOR_EACH_TYPE(, lr_cpu_vector);
+extern const lr_sparse_kernels FOR_EACH_TYPE(, lr_cpu_sparse);
+extern const lr_direct_kernels FOR_EACH_TYPE(, lr_cpu_direct);
 
 static int64_t free_bytes(lr_device *device) {
     (void)device;
@@ -32,6 +43,10 @@ void lr_cpu_open(linrail_context *context, lr_device *device) {
         .memory_bytes = lr_machine_memory(),
         .rates = {.double_flops = flops, .single_flops = 2 * flops},
         .services = &services,
+        .vector = {FOR_EACH_TYPE(&, lr_cpu_vector)},
+        .sparse = {FOR_EACH_TYPE(&, lr_cpu_sparse)},
+        .direct = {FOR_EACH_TYPE(&, lr_cpu_direct)},
     };
+    snprintf(device->libraries, sizeof device->libraries, "%s", lr_blas_description());
     lr_machine_model(device->description, sizeof device->description);
 }

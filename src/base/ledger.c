@@ -49,6 +49,11 @@ void lr_stage_add(const linrail_context *context, lr_ledger *ledger, linrail_sta
     ledger->stages[position].start_seconds = earlier.start_seconds;
 }
 
+double lr_stage_seconds(const lr_ledger *ledger, const char *name) {
+    int32_t position = find_stage(ledger, name);
+    return position < ledger->stage_count ? ledger->stages[position].seconds : 0;
+}
+
 void lr_stage_forget(lr_ledger *ledger, const char *name) {
     int32_t position = find_stage(ledger, name);
     if (position == ledger->stage_count)

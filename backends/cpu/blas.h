@@ -1,0 +1,25 @@
+/* Every BLAS routine that Linrail calls. */
+#ifndef LR_CPU_BLAS_H
+#define LR_CPU_BLAS_H
+
+#include <stddef.h>
+
+/* The Fortran interface, with 32-bit integers and the strings' lengths at the end. */
+typedef void lr_gemm(const char *op_a, const char *op_b, const int *m, const int *n, const int *k,
+                     const void *alpha, const void *a, const int *lda, const void *b,
+                     const int *ldb, const void *beta, void *c, const int *ldc, size_t, size_t);
+typedef void lr_herk(const char *triangle, const char *op, const int *n, const int *k,
+                     const void *alpha, const void *a, const int *lda, const void *beta, void *c,
+                     const int *ldc, size_t, size_t);
+
+lr_gemm sgemm_, dgemm_, cgemm_, zgemm_;
+lr_herk ssyrk_, dsyrk_, cherk_, zherk_;
+
+/* Between these two calls the BLAS runs serially, as our tasks need for speed and for repeatable
+ * bits. The setting is the process's, so it returns when the last user is done. */
+void lr_blas_begin_serial(void);
+void lr_blas_end_serial(void);
+
+const char *lr_blas_description(void);
+
+#endif

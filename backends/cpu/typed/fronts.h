@@ -1,0 +1,38 @@
+/* What the CPU's factorization and solve share. A front is cut into the same tiles whether one
+ * thread does all of them or many do, so its bits do not depend on the thread count. */
+#ifndef LR_CPU_TYPED_FRONTS_H
+#define LR_CPU_TYPED_FRONTS_H
+
+#include "backend/direct_kernels.h"
+#include "typed/dense.h"
+
+enum {
+    TILE = 256,
+    SOLVE_WIDTH = 16
+};
+
+static inline block panel_block(const lr_factors *factors, const lr_front *front, int32_t row,
+                                int32_t column) {
+    return block_at((block){(scalar *)factors->panels + front->panel, front->stride}, row, column);
+}
+
+static inline const lr_front *child_of(const lr_factors *factors, const lr_front *front,
+                                       int32_t slot) {
+    return &factors->fronts[factors->children[front->first_child + slot]];
+}
+
+/* The child's update rows that land in a span of its parent's rows. */
+static inline lr_span landing_rows(const lr_factors *factors, const lr_front *child, lr_span span) {
+    const int32_t *positions = factors->positions + child->first_update;
+    int32_t end = child->updates;
+    int32_t first = span.first == 0 ? 0 : (int32_t)lr_lower_bound(positions, 0, end, span.first);
+    if (positions[end - 1] >= span.first + span.count)
+        end = (int32_t)lr_lower_bound(positions, first, end, span.first + span.count);
+    return (lr_span){.first = first, .count = end - first};
+}
+
+#define lr_cpu_solve TYPED(lr_cpu_solve)
+void lr_cpu_solve(lr_device *device, const lr_factors *factors, int32_t width, void *x,
+                  void *update_vectors);
+
+#endif

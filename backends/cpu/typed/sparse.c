@@ -1,0 +1,115 @@
+#include "backend/sparse_kernels.h"
+#include "base/context.h"
+#include "typed/scalar.h"
+
+enum {
+    ENTRIES_PER_THREAD = 1 << 15,
+    ROWS_PER_TURN = 1024
+};
+
+static int threads_for(const lr_device *device, const lr_matrix *matrix) {
+    return lr_threads_for(device->context, matrix->entries, ENTRIES_PER_THREAD);
+}
+
+/* The value at the mirror image of an entry of `row`. */
+static scalar mirror_value(const lr_graph *pattern, const scalar *values, int32_t row,
+                           int64_t entry) {
+    return values[lr_find_entry(pattern, pattern->neighbors[entry], row)];
+}
+
+static scalar source_value(const scalar *stored, int64_t source) {
+    if (source == LR_NO_SOURCE)
+        return 0;
+    return source % 2 ? conjugate(stored[source / 2]) : stored[source / 2];
+}
+
+static void gather_values(lr_device *device, const lr_matrix *matrix, const lr_value_map *map,
+                          const void *stored) {
+    const lr_graph *pattern = &matrix->pattern;
+    scalar *values = matrix->values;
+#pragma omp parallel for num_threads(threads_for(device, matrix)) schedule(dynamic, ROWS_PER_TURN)
+    for (int32_t row = 0; row < pattern->size; row++)
+        for (int64_t entry = pattern->starts[row]; entry < pattern->starts[row + 1]; entry++)
+            values[entry] = map->sources ? source_value(stored, map->sources[entry])
+                                         : mirror_value(pattern, stored, row, entry);
+    for (int64_t term = 0; term < map->duplicate_count; term++)
+        values[map->duplicates[term].entry] += source_value(stored, map->duplicates[term].source);
+}
+
+static void scale_by_diagonal(lr_device *device, const lr_matrix *matrix, lr_scaling scaling) {
+    const scalar *values = matrix->values;
+#pragma omp parallel for num_threads(threads_for(device, matrix))
+    for (int32_t row = 0; row < matrix->pattern.size; row++) {
+        int64_t entry = lr_find_entry(&matrix->pattern, row, row);
+        lr_set_scaling(scaling, row, entry < 0 ? 0 : magnitude(values[entry]));
+    }
+}
+
+static lr_survey survey_row(const lr_matrix *matrix, lr_scaling scaling, bool is_mirrored,
+                            double tolerance, int32_t row) {
+    const lr_graph *pattern = &matrix->pattern;
+    const scalar *values = matrix->values;
+    double row_weight = scaling.scale[row] / scaling.excess[row];
+    lr_survey found = {0};
+    for (int64_t entry = pattern->starts[row]; entry < pattern->starts[row + 1]; entry++) {
+        int32_t column = pattern->neighbors[entry];
+        double column_weight = scaling.scale[column] / scaling.excess[column];
+        double size = magnitude(values[entry]);
+        double scaled = size * row_weight * column_weight;
+        found.norm += size;
+        found.scaled_norm += scaled;
+        if (!isfinite(size))
+            found.nonfinite_mark = lr_max(found.nonfinite_mark, matrix->entries - entry);
+        if (column > row || (column < row && is_mirrored))
+            continue;
+        wide difference =
+            (wide)values[entry] - conjugate(mirror_value(pattern, values, row, entry));
+        if (magnitude(difference) * row_weight * column_weight > tolerance * (1 + scaled))
+            found.unsymmetric_mark = lr_max(found.unsymmetric_mark, matrix->entries - entry);
+    }
+    return found;
+}
+
+static void survey(lr_device *device, const lr_matrix *matrix, lr_scaling scaling, bool is_mirrored,
+                   double tolerance, lr_survey *whole) {
+    double norm = 0;
+    double scaled_norm = 0;
+    int64_t nonfinite = 0;
+    int64_t unsymmetric = 0;
+#pragma omp parallel for num_threads(threads_for(device, matrix)) schedule(dynamic, ROWS_PER_TURN) \
+    reduction(max                                                                                  \
+              : norm, scaled_norm, nonfinite, unsymmetric)
+    for (int32_t row = 0; row < matrix->pattern.size; row++) {
+        lr_survey found = survey_row(matrix, scaling, is_mirrored, tolerance, row);
+        norm = found.norm > norm ? found.norm : norm;
+        scaled_norm = found.scaled_norm > scaled_norm ? found.scaled_norm : scaled_norm;
+        nonfinite = lr_max(nonfinite, found.nonfinite_mark);
+        unsymmetric = lr_max(unsymmetric, found.unsymmetric_mark);
+    }
+    *whole = (lr_survey){norm, scaled_norm, nonfinite, unsymmetric};
+}
+
+static void residual(lr_device *device, const lr_matrix *matrix, bool adjoint, int32_t width,
+                     const void *b, const void *x, void *r) {
+    const lr_graph *pattern = &matrix->pattern;
+    const scalar *values = matrix->values;
+#pragma omp parallel for num_threads(threads_for(device, matrix)) schedule(dynamic, ROWS_PER_TURN)
+    for (int32_t row = 0; row < pattern->size; row++) {
+        for (int64_t column = 0; column < width; column++) {
+            wide sum = 0;
+            for (int64_t entry = pattern->starts[row]; entry < pattern->starts[row + 1]; entry++) {
+                wide value =
+                    adjoint ? conjugate(mirror_value(pattern, values, row, entry)) : values[entry];
+                sum += value *
+                       ((const scalar *)x)[(int64_t)pattern->neighbors[entry] * width + column];
+            }
+            int64_t target = (int64_t)row * width + column;
+            ((scalar *)r)[target] = (scalar)(((const scalar *)b)[target] - sum);
+        }
+    }
+}
+
+const lr_sparse_kernels TYPED(lr_cpu_sparse) = {.gather_values = gather_values,
+                                                .scale_by_diagonal = scale_by_diagonal,
+                                                .survey = survey,
+                                                .residual = residual};

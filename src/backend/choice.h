@@ -1,0 +1,38 @@
+/* Which device runs a job. The choice rests on the job's size and the devices' attributes, never on
+ * a stopwatch, so it repeats. */
+#ifndef LR_BACKEND_CHOICE_H
+#define LR_BACKEND_CHOICE_H
+
+#include "backend/device.h"
+
+typedef struct lr_job {
+    linrail_scalar scalar;
+    double flops;
+    double memory_bytes; /* read and written on the device that runs it */
+    double input_bytes;  /* that must reach the device, or come back */
+    double serial_steps; /* that follow one another however wide the device is */
+    bool input_on_gpu;
+} lr_job;
+
+/* The cost model: seconds from the input, where it lies, to the result. */
+double lr_cpu_seconds(const lr_job *job, const lr_device_rates *rates, int64_t threads);
+double lr_gpu_seconds(const lr_job *job, const lr_device_rates *rates, bool is_started);
+
+enum {
+    LR_REASON_CAPACITY = 640
+};
+
+typedef struct lr_choice {
+    lr_device *device;
+    char reason[LR_REASON_CAPACITY];
+} lr_choice;
+
+/* Follows the context's options, and under `auto` starts CUDA only if a fast GPU could win. */
+linrail_status lr_choose_device(linrail_context *context, const lr_job *job, lr_choice *choice);
+
+void lr_set_choice(lr_choice *choice, lr_device *device, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+double lr_peak_flops(const lr_device_rates *rates, linrail_scalar scalar);
+
+#endif

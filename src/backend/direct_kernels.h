@@ -1,0 +1,173 @@
+/* The seam's kernels for multifrontal factorization, and the layout that they share.
+ *
+ * A front is a dense matrix whose rows are its pivots and then its update rows. Eliminating the
+ * pivots leaves a panel of L and an update matrix, which the parent adds to its own front. Fronts
+ * are numbered in postorder. The low ones form subtrees, each of which one worker factors whole.
+ * The others are cut into square tiles, pivots and update rows separately, with one task a tile. A
+ * task waits only for earlier tasks of its list, so workers that take tasks in order never
+ * deadlock, and every sum has a fixed order. */
+#ifndef LR_BACKEND_DIRECT_KERNELS_H
+#define LR_BACKEND_DIRECT_KERNELS_H
+
+#include "backend/sparse_kernels.h"
+
+typedef struct lr_front {
+    int32_t first_column; /* in elimination order */
+    int32_t pivots;
+    int32_t updates;
+    int32_t parent;      /* or -1 */
+    int32_t first_child; /* in `children` */
+    int32_t child_count;
+    int64_t first_update; /* in `update_rows`, `positions` and a solve's update vectors */
+
+    int64_t panel;  /* in `panels`: column-major, with `gap` unused rows after the pivots */
+    int64_t update; /* in `updates`, or in the worker's scratch if the parent is in a subtree */
+    int32_t stride;
+    int32_t gap;
+
+    /* For tiled fronts. */
+    int64_t first_link;    /* among all (tiled front, tile row, child) triples, in that order */
+    int32_t first_counter; /* in `counters`, of which it has lr_counter_count */
+    int32_t awaited_tiles; /* tile rows in the updates of its tiled children */
+} lr_front;
+
+/* Fronts [first, root]. */
+typedef struct lr_subtree {
+    int32_t first;
+    int32_t root;
+} lr_subtree;
+
+typedef struct lr_tile_task {
+    int32_t front;
+    uint16_t row;
+    uint16_t column;
+} lr_tile_task;
+
+/* What a back end asks of the analysis. Work and costs are in flops. */
+typedef struct lr_front_shape {
+    int32_t tile;
+    int32_t alignment;    /* in values, of a tiled front's columns and update rows */
+    int32_t subtree_rows; /* the largest front that a subtree may hold */
+    int32_t workers_per_unit;
+    int32_t solve_width;   /* right-hand sides in one pass */
+    bool pads_solve_width; /* whether a pass must have 1 or `solve_width` of them */
+    double front_cost;     /* of having one more front */
+    double update_cost;    /* of passing one entry to a parent */
+    double zero_cost;      /* of storing one more zero in L */
+    double least_subtree_work;
+    double most_subtree_work;
+    int64_t link_bytes; /* private storage for each link */
+} lr_front_shape;
+
+/* One plan's arrays, all on the device. */
+typedef struct lr_factors {
+    lr_matrix matrix;
+    const int32_t *order; /* the caller's row at each step of elimination */
+    const int32_t *step;  /* the inverse of `order` */
+    const double *scale;
+
+    const lr_front *fronts;
+    const int32_t *children;
+    const int32_t *front_of;    /* for each step */
+    const int32_t *update_rows; /* ascending steps */
+    const int32_t *positions;   /* of each update row among the parent's rows */
+
+    const lr_subtree *subtrees;
+    const lr_tile_task *factor_tasks;
+    const lr_tile_task *forward_tasks;  /* tile rows, children first */
+    const lr_tile_task *backward_tasks; /* pivot tile rows, parents first */
+    int64_t subtree_count;
+    int64_t forward_count;
+    int64_t backward_count;
+    int64_t panel_entries;
+    int64_t scratch_entries; /* for each worker */
+    int64_t counter_count;
+    int32_t workers;
+
+    void *panels;
+    void *updates;
+    void *scratch;
+    void *links;
+    int32_t *counters;
+    double *diagonal;      /* of L */
+    int32_t *failure_mark; /* size minus the first step with no positive pivot; starts as 0 */
+} lr_factors;
+
+typedef struct lr_direct_kernels {
+    lr_front_shape shape;
+    /* Builds the links, once. May be NULL. */
+    void (*prepare)(lr_device *device, const lr_factors *factors);
+    /* Starts a factorization of the scaled matrix. */
+    void (*begin)(lr_device *device, const lr_factors *factors);
+    /* Each runs the part [first, end) of its list. All earlier parts must have been started. */
+    void (*factor_subtrees)(lr_device *device, const lr_factors *factors, int64_t first,
+                            int64_t end);
+    void (*factor_tiles)(lr_device *device, const lr_factors *factors, int64_t first, int64_t end);
+    /* x = (L L^H)^-1 x for a row-major block in elimination order. `update_vectors` has one row of
+     * workspace for each update row. */
+    void (*solve)(lr_device *device, const lr_factors *factors, int32_t width, void *x,
+                  void *update_vectors);
+} lr_direct_kernels;
+
+/* Counters [0, LR_TICKET_COUNTERS) belong to no front; back ends hand out tasks with them. */
+enum {
+    LR_TICKET_COUNTERS = 32
+};
+
+/* A front's counters in a solve. In a factorization, counter i is the finished tiles of row i. */
+enum {
+    LR_CHILD_TILES_DONE,
+    LR_FORWARD_TILES_DONE,
+    LR_BACKWARD_TILES_DONE,
+    LR_SOLVE_COUNTERS
+};
+
+LR_INLINE int32_t lr_pivot_tiles(const lr_front *front, int32_t tile) {
+    return (front->pivots + tile - 1) / tile;
+}
+
+LR_INLINE int32_t lr_tile_rows(const lr_front *front, int32_t tile) {
+    return lr_pivot_tiles(front, tile) + (front->updates + tile - 1) / tile;
+}
+
+LR_INLINE int32_t lr_counter_count(const lr_front *front, int32_t tile) {
+    return (int32_t)lr_max(lr_tile_rows(front, tile), LR_SOLVE_COUNTERS);
+}
+
+/* The front's rows [first, first + count), which start at `panel_row` in the panel's columns. */
+typedef struct lr_span {
+    int32_t first;
+    int32_t count;
+    int32_t panel_row;
+} lr_span;
+
+LR_INLINE lr_span lr_tile_span(const lr_front *front, int32_t tile, int32_t index) {
+    int32_t update_index = index - lr_pivot_tiles(front, tile);
+    bool is_pivot = update_index < 0;
+    int32_t first = is_pivot ? index * tile : front->pivots + update_index * tile;
+    int32_t left = front->pivots + (is_pivot ? 0 : front->updates) - first;
+    lr_span span = {first, left < tile ? left : tile, is_pivot ? first : first + front->gap};
+    return span;
+}
+
+/* An update matrix keeps its lower triangle as column-major strips of one tile's width, each
+ * starting at the diagonal. Entry (i, j) is at lr_update_column(order, tile, j) + i. */
+LR_INLINE int64_t lr_update_column(int32_t order, int32_t tile, int32_t column) {
+    int64_t skipped = column - column % tile;
+    return skipped * order - skipped * (skipped - tile) / 2 +
+           (column - skipped) * (order - skipped) - skipped;
+}
+
+LR_INLINE int64_t lr_update_entries(int32_t order, int32_t tile) {
+    return order == 0 ? 0 : lr_update_column(order, tile, order - 1) + order;
+}
+
+/* The front's row for an elimination step that is among its rows. */
+LR_INLINE int32_t lr_front_row(const lr_front *front, const int32_t *update_rows, int32_t step) {
+    if (step < front->first_column + front->pivots)
+        return step - front->first_column;
+    const int32_t *rows = update_rows + front->first_update;
+    return front->pivots + (int32_t)lr_lower_bound(rows, 0, front->updates, step);
+}
+
+#endif

@@ -1,0 +1,65 @@
+/* The 1-norm condition of the matrix scaled to a unit diagonal, by Hager's ascent with Higham's
+ * safeguards. Each figure that it finds is |A^-1 v| / |v| for some v, so it never overestimates. */
+#include <math.h>
+
+#include "direct/plan.h"
+
+enum {
+    MOST_ASCENTS = 4
+};
+
+static const double SINGULAR_IN_INVERSE_EPSILONS = 1e-2;
+
+/* Replaces the plan's vector by A^-1 times a probe, and summarizes that. */
+static linrail_status try_probe(linrail_direct *plan, lr_probe kind, int64_t unit_row,
+                                linrail_stage *stage, lr_summary *image) {
+    const lr_solve_space *space = &plan->single;
+    lr_plan_vectors(plan)->probe(plan->choice.device, space->x, plan->tree.size, kind, unit_row);
+    lr_apply_inverse(plan, space, plan->scaling.excess, space->x, NULL, space->x, stage);
+    LR_TRY(lr_summarize(plan, space, space->x, image));
+    return lr_should_stop(plan->context) ? lr_progress(plan->context, "condition", 0) : LINRAIL_OK;
+}
+
+static linrail_status estimate_inverse_norm(linrail_direct *plan, linrail_stage *stage,
+                                            double *norm) {
+    lr_summary image;
+    LR_TRY(try_probe(plan, LR_PROBE_UNIFORM, 0, stage, &image));
+    *norm = image.sum;
+    for (int ascent = 0; ascent < MOST_ASCENTS; ascent++) {
+        /* A^-H sign(A^-1 v) is the gradient. Its largest entry bounds the norm of that column from
+         * below, so one that promises little more than is known ends the search. */
+        LR_TRY(try_probe(plan, LR_PROBE_SIGNS, 0, stage, &image));
+        bool is_promising = ascent == 0 || image.largest > 1.05 * *norm;
+        *norm = fmax(*norm, image.largest);
+        if (!is_promising)
+            break;
+        LR_TRY(try_probe(plan, LR_PROBE_UNIT, image.largest_row, stage, &image));
+        bool is_stalled = image.sum <= 1.05 * *norm;
+        *norm = fmax(*norm, image.sum);
+        if (is_stalled)
+            break;
+    }
+    LR_TRY(try_probe(plan, LR_PROBE_ALTERNATING, 0, stage, &image));
+    *norm = fmax(*norm, image.sum / (1.5 * plan->tree.size));
+    return LINRAIL_OK;
+}
+
+linrail_status lr_estimate_condition(linrail_direct *plan) {
+    if (plan->tree.size == 0) {
+        plan->result.condition_estimate = 1;
+        return LINRAIL_OK;
+    }
+    linrail_stage stage = lr_stage_begin(plan->context, "condition", plan->choice.device->name);
+    double inverse_norm = 0;
+    linrail_status status = estimate_inverse_norm(plan, &stage, &inverse_norm);
+    lr_stage_replace(plan->context, &plan->ledger, stage);
+    LR_TRY(status);
+    double condition = plan->survey.scaled_norm * inverse_norm;
+    plan->result.condition_estimate = condition;
+    if (condition > SINGULAR_IN_INVERSE_EPSILONS / lr_epsilon(plan->view.scalar))
+        lr_warn(&plan->ledger,
+                "the matrix is singular or nearly so (condition about %.1e); a solution may have "
+                "few correct digits, or none",
+                condition);
+    return LINRAIL_OK;
+}

@@ -1,0 +1,167 @@
+/* A plan's life: creation, the states that it passes through, and the one-call solve. */
+#include "direct/plan.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "sparse/view.h"
+
+static const double TOLERANCE_IN_EPSILONS = 45;
+static const double SLICE_SECONDS_AT_PEAK = 0.25;
+
+static linrail_status import_options(linrail_context *context, const linrail_direct_options *theirs,
+                                     linrail_direct_options *ours) {
+    const char *name = "options";
+    LR_TRY(lr_import_struct(context, name, theirs, ours, sizeof *ours));
+    LR_TRY(lr_check_range(context, name, "method", ours->method, LINRAIL_METHOD_CHOLESKY));
+    LR_TRY(lr_check_range(context, name, "ordering", ours->ordering, LINRAIL_ORDERING_AMD));
+    LR_TRY(lr_check_range(context, name, "reserved", ours->reserved, 0));
+    if (!(ours->max_backward_error >= 0))
+        return LR_FAIL(
+            context, LINRAIL_INVALID_INPUT,
+            "options.max_backward_error is %g; it must be positive, or 0 for the default",
+            ours->max_backward_error);
+    if (ours->permutation && ours->ordering == LINRAIL_ORDERING_AUTO)
+        ours->ordering = LINRAIL_ORDERING_GIVEN;
+    if (!ours->permutation == (ours->ordering == LINRAIL_ORDERING_GIVEN))
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT,
+                       "options.permutation and LINRAIL_ORDERING_GIVEN go together, and with no "
+                       "other ordering");
+    return LINRAIL_OK;
+}
+
+linrail_status linrail_direct_create(linrail_context *context,
+                                     const linrail_direct_options *options,
+                                     linrail_direct **created) {
+    if (created)
+        *created = NULL;
+    if (!context)
+        return LINRAIL_INVALID_INPUT;
+    lr_clear_failure(context);
+    if (!created)
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "the address for the plan is NULL");
+    linrail_direct_options ours;
+    LR_TRY(import_options(context, options, &ours));
+    linrail_direct *plan = lr_allocate(context, 1, sizeof *plan);
+    if (!plan)
+        return LINRAIL_OUT_OF_MEMORY;
+    *plan = (linrail_direct){.context = context,
+                             .options = ours,
+                             .pattern_pool = {.context = context},
+                             .tree_pool = {.context = context}};
+    lr_plan_rewind(plan, LR_PLAN_EMPTY);
+    *created = plan;
+    return LINRAIL_OK;
+}
+
+void linrail_direct_destroy(linrail_direct *plan) {
+    if (!plan)
+        return;
+    lr_plan_rewind(plan, LR_PLAN_EMPTY);
+    lr_free(plan->context, plan);
+}
+
+static void forget_solve(linrail_direct *plan) {
+    plan->result.backward_error = NAN;
+    plan->result.refinement_steps = -1;
+    lr_stage_forget(&plan->ledger, "solve");
+    lr_stage_forget(&plan->ledger, "refine");
+}
+
+static void forget_factorization(linrail_direct *plan) {
+    linrail_direct_result *result = &plan->result;
+    result->condition_estimate = NAN;
+    result->log_determinant = NAN;
+    result->perturbed_pivots = -1;
+    result->positive_eigenvalues = -1;
+    result->negative_eigenvalues = -1;
+    result->zero_eigenvalues = -1;
+    result->failed_row = -1;
+    plan->ledger.warning_count = 0;
+    lr_stage_forget(&plan->ledger, "factor");
+    lr_stage_forget(&plan->ledger, "condition");
+}
+
+static void forget_analysis(linrail_direct *plan) {
+    linrail_direct_result *result = &plan->result;
+    result->method = LINRAIL_METHOD_AUTO;
+    result->ordering = LINRAIL_ORDERING_AUTO;
+    result->factor_nonzeros = -1;
+    result->flops = NAN;
+    result->executed_flops = NAN;
+    result->predicted_bytes = -1;
+    lr_stage_forget(&plan->ledger, "analyze");
+    lr_buffer_release(&plan->storage);
+    lr_buffer_release(&plan->wide_storage);
+    for (size_t side = 0; side < LR_COUNT(plan->transit); side++)
+        lr_buffer_release(&plan->transit[side]);
+    lr_pool_release(&plan->tree_pool);
+    lr_pool_release(&plan->pattern_pool);
+}
+
+void lr_plan_rewind(linrail_direct *plan, lr_plan_state state) {
+    plan->state = state;
+    forget_solve(plan);
+    if (state < LR_PLAN_FACTORED)
+        forget_factorization(plan);
+    if (state < LR_PLAN_ANALYZED)
+        forget_analysis(plan);
+}
+
+linrail_status lr_plan_enter(linrail_direct *plan, lr_plan_state state) {
+    if (!plan)
+        return LINRAIL_INVALID_INPUT;
+    linrail_context *context = plan->context;
+    lr_clear_failure(context);
+    if (plan->state < state)
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "the plan needs a successful %s first",
+                       plan->state == LR_PLAN_EMPTY ? "linrail_direct_analyze"
+                                                    : "linrail_direct_factor");
+    lr_device *device = plan->choice.device;
+    return device && !device->is_host ? lr_require_gpu(context, &device) : LINRAIL_OK;
+}
+
+linrail_status lr_plan_leave(linrail_direct *plan, linrail_status status) {
+    if (plan) {
+        plan->status = status;
+        snprintf(plan->message, sizeof plan->message, "%s", plan->context->message);
+    }
+    return status;
+}
+
+double lr_plan_tolerance(const linrail_direct *plan) {
+    double chosen = plan->options.max_backward_error;
+    return chosen > 0 ? chosen : TOLERANCE_IN_EPSILONS * lr_epsilon(plan->view.scalar);
+}
+
+double lr_plan_slice_flops(const linrail_direct *plan) {
+    linrail_scalar scalar = plan->view.scalar;
+    double peak = lr_peak_flops(&plan->choice.device->rates, scalar);
+    return SLICE_SECONDS_AT_PEAK * peak / lr_flop_weight(scalar);
+}
+
+static linrail_status solve_once(linrail_direct *plan, const linrail_sparse *a,
+                                 const linrail_dense *b, const linrail_dense *x) {
+    linrail_sparse view;
+    LR_TRY(lr_import_sparse(plan->context, "a", a, &view));
+    LR_TRY(linrail_direct_analyze(plan, a));
+    LR_TRY(linrail_direct_factor(plan, view.values, view.value_memory));
+    return linrail_direct_solve(plan, LINRAIL_PLAIN, b, x);
+}
+
+linrail_status linrail_solve(linrail_context *context, const linrail_direct_options *options,
+                             const linrail_sparse *a, const linrail_dense *b,
+                             const linrail_dense *x, linrail_direct_result *result) {
+    linrail_direct *plan = NULL;
+    LR_TRY(linrail_direct_create(context, options, &plan));
+    linrail_status status = LINRAIL_OK;
+    if (result && linrail_direct_get_result(plan, result) != LINRAIL_OK)
+        status = LR_FAIL(context, LINRAIL_INVALID_INPUT, "result has no struct_size");
+    else
+        status = solve_once(plan, a, b, x);
+    linrail_direct_get_result(plan, result);
+    for (int32_t warning = 0; warning < plan->ledger.warning_count; warning++)
+        lr_warn(&context->ledger, "%s", plan->ledger.warnings[warning]);
+    linrail_direct_destroy(plan);
+    return status;
+}

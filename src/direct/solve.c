@@ -1,0 +1,246 @@
+/* Solving: the caller's right-hand sides travel to the plan's device and back in blocks. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "backend/staging.h"
+#include "direct/plan.h"
+#include "sparse/view.h"
+
+/* B or X. */
+typedef struct operand {
+    linrail_dense view;
+    lr_device *holder;
+    lr_buffer *transit;
+} operand;
+
+typedef struct solver {
+    linrail_direct *plan;
+    operand b;
+    operand x;
+    bool adjoint;
+    bool conjugates; /* A^T x = b is A^H conj(x) = conj(b) */
+    lr_solve_space space;
+    lr_summary b_columns[LR_MAX_SOLVE_WIDTH];
+} solver;
+
+static linrail_status import_operand(linrail_direct *plan, const char *name,
+                                     const linrail_dense *theirs, operand *ours) {
+    linrail_context *context = plan->context;
+    linrail_dense *view = &ours->view;
+    LR_TRY(lr_import_dense(context, name, theirs, view));
+    if (view->rows != plan->tree.size)
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT,
+                       "%s has %" PRId64 " rows, but the matrix has %d", name, view->rows,
+                       plan->tree.size);
+    if (view->scalar != plan->view.scalar)
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "%s is %s, but the matrix is %s", name,
+                       linrail_scalar_name(view->scalar), linrail_scalar_name(plan->view.scalar));
+    bool is_empty = view->rows == 0 || view->columns == 0;
+    return lr_device_holding(context, name, is_empty ? NULL : view->values, view->memory,
+                             &ours->holder);
+}
+
+/* Views that share a layout and leading dimension may interleave, as blocks of one matrix do. */
+static bool overlap_in_part(const linrail_dense *a, const linrail_dense *b) {
+    if (a->rows == 0 || a->columns == 0 || a->memory != b->memory)
+        return false;
+    if ((uintptr_t)a->values > (uintptr_t)b->values)
+        return overlap_in_part(b, a);
+    int64_t distance =
+        (int64_t)(((uintptr_t)b->values - (uintptr_t)a->values) / linrail_scalar_size(a->scalar));
+    int64_t last = (a->rows - 1) * lr_row_stride(a) + (a->columns - 1) * lr_column_stride(a);
+    if (distance > last)
+        return false;
+    bool is_alike = (a->rows == 1 || lr_row_stride(a) == lr_row_stride(b)) &&
+                    (a->columns == 1 || lr_column_stride(a) == lr_column_stride(b));
+    if (!is_alike || distance == 0)
+        return !is_alike;
+    int64_t length = a->layout == LINRAIL_ROW_MAJOR ? a->columns : a->rows;
+    int64_t shift = distance % a->leading_dimension;
+    return shift < length || shift + length > a->leading_dimension;
+}
+
+static linrail_status import_operands(solver *solve, const linrail_dense *b,
+                                      const linrail_dense *x) {
+    linrail_direct *plan = solve->plan;
+    LR_TRY(import_operand(plan, "b", b, &solve->b));
+    LR_TRY(import_operand(plan, "x", x, &solve->x));
+    if (solve->b.view.columns != solve->x.view.columns)
+        return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
+                       "b has %" PRId64 " columns, but x has %" PRId64, solve->b.view.columns,
+                       solve->x.view.columns);
+    if (overlap_in_part(&solve->b.view, &solve->x.view))
+        return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
+                       "x overlaps b; pass the same view for both, or separate memory");
+    return LINRAIL_OK;
+}
+
+static int64_t block_bytes(const solver *solve) {
+    return (int64_t)solve->plan->tree.size * solve->space.width *
+           (int64_t)linrail_scalar_size(solve->plan->view.scalar);
+}
+
+/* Whether the operand is a block as it lies. */
+static bool is_packed(const solver *solve, const operand *side) {
+    return solve->space.width == 1 && lr_row_stride(&side->view) == 1 && !solve->conjugates;
+}
+
+static bool needs_transit(const solver *solve, const operand *side) {
+    return side->holder != solve->plan->choice.device && !is_packed(solve, side);
+}
+
+static linrail_status take_workspace(solver *solve) {
+    linrail_direct *plan = solve->plan;
+    const lr_front_shape *shape = &lr_plan_kernels(plan)->shape;
+    int64_t width = lr_min(solve->b.view.columns, shape->solve_width);
+    if (width > 1 && shape->pads_solve_width)
+        width = shape->solve_width;
+    LR_TRY(lr_plan_solve_space(plan, (int32_t)width, &solve->space));
+    const operand *sides[] = {&solve->b, &solve->x};
+    for (size_t side = 0; side < LR_COUNT(sides); side++)
+        if (needs_transit(solve, sides[side]))
+            LR_TRY(lr_buffer_reserve(sides[side]->transit, sides[side]->holder, block_bytes(solve),
+                                     "packing right-hand sides"));
+    return LINRAIL_OK;
+}
+
+/* The move from the operand's columns at `first` to a packed block on its own device. */
+static lr_move packing(const solver *solve, const operand *side, int64_t first, void *block) {
+    const linrail_dense *view = &side->view;
+    int64_t offset = first * lr_column_stride(view) * (int64_t)linrail_scalar_size(view->scalar);
+    void *packed = needs_transit(solve, side) ? side->transit->memory : block;
+    return (lr_move){
+        .rows = view->rows,
+        .columns = (int32_t)lr_min(solve->space.width, view->columns - first),
+        .conjugate = solve->conjugates,
+        .to = {packed, solve->space.width, 1, NULL},
+        .from = {(char *)view->values + offset, lr_row_stride(view), lr_column_stride(view), NULL},
+    };
+}
+
+/* Brings a block of B to the device, and checks that it is finite. */
+static linrail_status load_block(solver *solve, int64_t first) {
+    linrail_direct *plan = solve->plan;
+    lr_device *holder = solve->b.holder;
+    lr_move move = packing(solve, &solve->b, first, solve->space.b);
+    void *packed = move.from.values;
+    if (!is_packed(solve, &solve->b)) {
+        packed = move.to.values;
+        if (move.columns < solve->space.width)
+            holder->services->zero(holder, packed, (size_t)block_bytes(solve));
+        holder->vector[plan->view.scalar]->move(holder, &move);
+    }
+    if (packed != solve->space.b)
+        lr_copy(plan->choice.device, solve->space.b, holder, packed, block_bytes(solve));
+    LR_TRY(lr_summarize(plan, &solve->space, solve->space.b, solve->b_columns));
+    int64_t base = plan->view.index_base;
+    for (int32_t column = 0; column < move.columns; column++)
+        if (isinf(solve->b_columns[column].largest))
+            return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
+                           "b is NaN or infinite in row %" PRId64 ", column %" PRId64,
+                           solve->b_columns[column].largest_row + base, first + column + base);
+    return LINRAIL_OK;
+}
+
+static linrail_status store_block(const solver *solve, int64_t first) {
+    linrail_direct *plan = solve->plan;
+    lr_device *holder = solve->x.holder;
+    lr_move move = packing(solve, &solve->x, first, solve->space.x);
+    lr_strided callers = move.from;
+    move.from = move.to;
+    move.to = callers;
+    void *packed = is_packed(solve, &solve->x) ? callers.values : move.from.values;
+    if (packed != solve->space.x)
+        lr_copy(holder, packed, plan->choice.device, solve->space.x, block_bytes(solve));
+    if (!is_packed(solve, &solve->x))
+        holder->vector[plan->view.scalar]->move(holder, &move);
+    LR_TRY(lr_synchronize(plan->choice.device));
+    LR_TRY(lr_synchronize(solve->b.holder));
+    return lr_synchronize(holder);
+}
+
+static linrail_status refine_block(solver *solve) {
+    linrail_direct *plan = solve->plan;
+    linrail_stage stage = lr_stage_begin(plan->context, "refine", plan->choice.device->name);
+    linrail_status status =
+        lr_refine(plan, &solve->space, solve->adjoint, solve->b_columns, &stage);
+    lr_stage_add(plan->context, &plan->ledger, stage);
+    return status;
+}
+
+/* The stage "solve" takes in the copies both ways, and pauses for "refine". */
+static linrail_status solve_block(solver *solve, int64_t first, linrail_stage *stage) {
+    linrail_direct *plan = solve->plan;
+    linrail_context *context = plan->context;
+    lr_solve_space *space = &solve->space;
+    LR_TRY(load_block(solve, first));
+    lr_apply_inverse(plan, space, plan->scaling.scale, space->b, NULL, space->x, stage);
+    if (!plan->options.skip_check) {
+        LR_TRY(lr_synchronize(plan->choice.device));
+        lr_stage_add(context, &plan->ledger, *stage);
+        linrail_status status = refine_block(solve);
+        *stage = lr_stage_begin(context, stage->name, stage->device);
+        LR_TRY(status);
+    }
+    if (lr_should_stop(context))
+        return lr_progress(context, "solve", 0);
+    return store_block(solve, first);
+}
+
+static linrail_status solve_blocks(solver *solve, linrail_stage *stage) {
+    int64_t columns = solve->b.view.columns;
+    LR_TRY(take_workspace(solve));
+    /* A bad later column must be found before X, which may be B, is written. */
+    for (int64_t first = solve->space.width; first < columns; first += solve->space.width)
+        LR_TRY(load_block(solve, first));
+    for (int64_t first = 0; first < columns; first += solve->space.width) {
+        LR_TRY(lr_progress(solve->plan->context, "solve", (double)first / (double)columns));
+        LR_TRY(solve_block(solve, first, stage));
+    }
+    return LINRAIL_OK;
+}
+
+static linrail_status judge(linrail_direct *plan) {
+    linrail_direct_result *result = &plan->result;
+    result->refinement_steps = lr_max(result->refinement_steps, 0);
+    if (plan->options.skip_check)
+        return LINRAIL_OK;
+    result->backward_error = fmax(result->backward_error, 0);
+    if (result->backward_error <= lr_plan_tolerance(plan))
+        return LINRAIL_OK;
+    if (isinf(result->backward_error))
+        return LR_FAIL(plan->context, LINRAIL_INACCURATE,
+                       "the solution or its residual overflows %s; scale the system",
+                       linrail_scalar_name(plan->view.scalar));
+    return LR_FAIL(plan->context, LINRAIL_INACCURATE,
+                   "the backward error is %.2e, above the %.2e allowed; %s", result->backward_error,
+                   lr_plan_tolerance(plan),
+                   plan->options.skip_refinement ? "turn refinement on, or allow more"
+                                                 : "refinement could not lower it");
+}
+
+static linrail_status solve_system(linrail_direct *plan, linrail_operation operation,
+                                   const linrail_dense *b, const linrail_dense *x) {
+    LR_TRY(lr_plan_enter(plan, LR_PLAN_FACTORED));
+    linrail_context *context = plan->context;
+    lr_plan_rewind(plan, LR_PLAN_FACTORED);
+    LR_TRY(lr_check_range(context, "solve", "operation", operation, LINRAIL_CONJUGATE_TRANSPOSE));
+    solver solve = {
+        .plan = plan,
+        .b.transit = &plan->transit[0],
+        .x.transit = &plan->transit[1],
+        .adjoint = operation != LINRAIL_PLAIN,
+        .conjugates = operation == LINRAIL_TRANSPOSE && lr_is_complex(plan->view.scalar),
+    };
+    LR_TRY(import_operands(&solve, b, x));
+    linrail_stage stage = lr_stage_begin(context, "solve", plan->choice.device->name);
+    bool is_empty = solve.b.view.rows == 0 || solve.b.view.columns == 0;
+    linrail_status status = is_empty ? LINRAIL_OK : solve_blocks(&solve, &stage);
+    lr_stage_add(context, &plan->ledger, stage);
+    return status == LINRAIL_OK ? judge(plan) : status;
+}
+
+linrail_status linrail_direct_solve(linrail_direct *plan, linrail_operation operation,
+                                    const linrail_dense *b, const linrail_dense *x) {
+    return lr_plan_leave(plan, solve_system(plan, operation, b, x));
+}

@@ -1,0 +1,24 @@
+/* Any view of a square matrix, brought to one form: rows of a symmetric pattern, sorted and without
+ * duplicates, with a map from the caller's values. */
+#ifndef LR_SPARSE_PATTERN_H
+#define LR_SPARSE_PATTERN_H
+
+#include "backend/sparse_kernels.h"
+#include "base/memory.h"
+
+typedef struct lr_pattern {
+    lr_graph graph;
+    int64_t entries;
+    int64_t stored_entries; /* in the caller's view */
+    bool needs_map;         /* false if the caller's values are already in this form */
+    bool is_mirrored;       /* whether every entry off the diagonal is its mirror's conjugate */
+    lr_value_map map;
+} lr_pattern;
+
+/* Checks the indices of an imported view, wherever they lie, and builds its pattern in `pool`. */
+linrail_status lr_pattern_create(lr_pool *pool, const linrail_sparse *view, lr_pattern *pattern);
+
+/* The row that holds an entry. */
+int32_t lr_row_of_entry(const lr_graph *graph, int64_t entry);
+
+#endif
