@@ -44,6 +44,9 @@ target_link_libraries(linrail_core PUBLIC linrail_private PRIVATE
 add_subdirectory(src)
 add_subdirectory(io)
 add_subdirectory(backends/cpu)
+if(LINRAIL_CUDA)
+    add_subdirectory(backends/cuda)
+endif()
 
 function(linrail_shared_library name)
     add_library(${name} SHARED $<TARGET_OBJECTS:linrail_core>)

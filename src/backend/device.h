@@ -23,6 +23,13 @@ typedef struct lr_device_rates {
     double bytes_per_second;
 } lr_device_rates;
 
+typedef enum lr_residence {
+    LR_ON_HOST,
+    LR_ON_DEVICE,
+    LR_ON_BOTH,
+    LR_ON_OTHER_DEVICE
+} lr_residence;
+
 /* Services and kernels may return before the work is done, and run in the order of their calls.
  * Their failures are kept until `synchronize`. */
 typedef struct lr_device_services {
@@ -39,7 +46,7 @@ typedef struct lr_device_services {
     void (*release)(lr_device *device, void *memory);
     void *(*allocate_pinned)(lr_device *device, size_t bytes);
     void (*release_pinned)(lr_device *device, void *memory);
-    bool (*owns)(lr_device *device, const void *memory);
+    lr_residence (*locate)(lr_device *device, const void *memory);
     /* Marks the work so far with a staging slot's number, and waits for such a mark. */
     void (*mark)(lr_device *device, int slot);
     void (*await_mark)(lr_device *device, int slot);

@@ -106,13 +106,16 @@ linrail_status lr_device_holding(linrail_context *context, const char *name, con
     if (said_on_gpu)
         LR_TRY(lr_require_gpu(context, holder));
     lr_device *gpu = &context->devices->gpu;
-    bool can_tell = array && lr_gpu_is_usable(context);
-    if (!can_tell || gpu->services->owns(gpu, array) == said_on_gpu)
+    if (!array || !lr_gpu_is_usable(context))
         return LINRAIL_OK;
+    lr_residence residence = gpu->services->locate(gpu, array);
+    if (residence == LR_ON_BOTH || residence == (said_on_gpu ? LR_ON_DEVICE : LR_ON_HOST))
+        return LINRAIL_OK;
+    if (!said_on_gpu)
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT,
+                       "%s is marked as host memory, but lies on a GPU", name);
     return LR_FAIL(context, LINRAIL_INVALID_INPUT,
-                   said_on_gpu ? "%s is marked as device memory, but does not lie on %s"
-                               : "%s is marked as host memory, but lies on %s",
-                   name, gpu->name);
+                   "%s is marked as device memory, but does not lie on %s", name, gpu->name);
 }
 
 linrail_status lr_synchronize(lr_device *device) {

@@ -81,4 +81,9 @@ LR_INLINE void lr_set_scaling(lr_scaling scaling, int32_t row, double diagonal) 
     scaling.scale[row] = ldexp(1.0, -exponent);
 }
 
+/* What row and column `row` are multiplied by for a unit diagonal. */
+LR_INLINE double lr_unit_weight(lr_scaling scaling, int32_t row) {
+    return scaling.scale[row] / scaling.excess[row];
+}
+
 #endif

@@ -2,6 +2,8 @@
 #ifndef LR_BACKEND_VECTOR_KERNELS_H
 #define LR_BACKEND_VECTOR_KERNELS_H
 
+#include <math.h>
+
 #include "backend/device.h"
 #include "base/integers.h"
 
@@ -66,6 +68,12 @@ LR_INLINE double lr_probe_entry(lr_probe kind, int64_t row, int64_t rows, int64_
     if (kind == LR_PROBE_UNIT)
         return row == unit_row;
     return (row % 2 ? -1 : 1) * (1 + (double)row / (double)lr_max(1, rows - 1));
+}
+
+LR_INLINE lr_summary lr_summary_of(double magnitude, int64_t row) {
+    double size = magnitude < INFINITY ? magnitude : INFINITY;
+    lr_summary summary = {size, size, row};
+    return summary;
 }
 
 LR_INLINE lr_summary lr_combine_summaries(lr_summary a, lr_summary b) {

@@ -49,11 +49,11 @@ static lr_survey survey_row(const lr_matrix *matrix, lr_scaling scaling, bool is
                             double tolerance, int32_t row) {
     const lr_graph *pattern = &matrix->pattern;
     const scalar *values = matrix->values;
-    double row_weight = scaling.scale[row] / scaling.excess[row];
+    double row_weight = lr_unit_weight(scaling, row);
     lr_survey found = {0};
     for (int64_t entry = pattern->starts[row]; entry < pattern->starts[row + 1]; entry++) {
         int32_t column = pattern->neighbors[entry];
-        double column_weight = scaling.scale[column] / scaling.excess[column];
+        double column_weight = lr_unit_weight(scaling, column);
         double size = magnitude(values[entry]);
         double scaled = size * row_weight * column_weight;
         found.norm += size;

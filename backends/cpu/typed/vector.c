@@ -39,8 +39,7 @@ static void summarize(lr_device *device, const void *block, int64_t rows, int32_
             lr_summary summary = {0};
             for (int64_t row = lr_part_start(rows, part); row < end; row++) {
                 double size = magnitude(values[row * width + column]);
-                size = isnan(size) ? INFINITY : size;
-                summary = lr_combine_summaries(summary, (lr_summary){size, size, row});
+                summary = lr_combine_summaries(summary, lr_summary_of(size, row));
             }
             summaries[column * LR_PARTS + part] = summary;
         }

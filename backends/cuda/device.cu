@@ -1,0 +1,222 @@
+/* The plug-in's entry point, and the device's services. */
+#include <cstdio>
+#include <new>
+
+#include "runtime.cuh"
+
+namespace {
+
+constexpr int OLDEST_CAPABILITY = 75;
+
+void close_device(lr_device *device) {
+    {
+        CurrentGpu gpu(device);
+        for (cudaEvent_t mark : gpu->marks)
+            if (mark)
+                cudaEventDestroy(mark);
+        if (gpu->owns_stream)
+            cudaStreamDestroy(gpu->stream);
+    }
+    delete static_cast<Gpu *>(device->state);
+    device->state = nullptr;
+}
+
+int64_t free_bytes(lr_device *device) {
+    CurrentGpu gpu(device);
+    size_t available = 0;
+    size_t total = 0;
+    gpu->check(cudaMemGetInfo(&available, &total));
+    return static_cast<int64_t>(available);
+}
+
+void zero(lr_device *device, void *memory, size_t bytes) {
+    CurrentGpu gpu(device);
+    gpu->check(cudaMemsetAsync(memory, 0, bytes, gpu->stream));
+}
+
+void copy(lr_device *device, void *to, const void *from, size_t bytes) {
+    CurrentGpu gpu(device);
+    gpu->check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu->stream));
+}
+
+const char *synchronize(lr_device *device) {
+    CurrentGpu gpu(device);
+    gpu->check(cudaStreamSynchronize(gpu->stream));
+    cudaError_t failure = gpu->failure;
+    gpu->failure = cudaSuccess;
+    return failure == cudaSuccess ? nullptr : cudaGetErrorString(failure);
+}
+
+/* A failed allocation must not be taken for the failure of the next launch. */
+void *unless_failed(cudaError_t status, void *memory) {
+    if (status == cudaSuccess)
+        return memory;
+    cudaGetLastError();
+    return nullptr;
+}
+
+void *allocate(lr_device *device, size_t bytes) {
+    CurrentGpu gpu(device);
+    void *memory = nullptr;
+    cudaError_t status = cudaMalloc(&memory, bytes);
+    return unless_failed(status, memory);
+}
+
+void release(lr_device *device, void *memory) {
+    CurrentGpu gpu(device);
+    gpu->check(cudaFree(memory));
+}
+
+void *allocate_pinned(lr_device *device, size_t bytes) {
+    CurrentGpu gpu(device);
+    void *memory = nullptr;
+    cudaError_t status = cudaMallocHost(&memory, bytes);
+    return unless_failed(status, memory);
+}
+
+void release_pinned(lr_device *device, void *memory) {
+    CurrentGpu gpu(device);
+    gpu->check(cudaFreeHost(memory));
+}
+
+lr_residence locate(lr_device *device, const void *memory) {
+    CurrentGpu gpu(device);
+    cudaPointerAttributes attributes = {};
+    gpu->check(cudaPointerGetAttributes(&attributes, memory));
+    if (attributes.type == cudaMemoryTypeManaged)
+        return LR_ON_BOTH;
+    if (attributes.type != cudaMemoryTypeDevice)
+        return LR_ON_HOST;
+    return attributes.device == gpu->index ? LR_ON_DEVICE : LR_ON_OTHER_DEVICE;
+}
+
+void mark(lr_device *device, int slot) {
+    CurrentGpu gpu(device);
+    gpu->check(cudaEventRecord(gpu->marks[slot], gpu->stream));
+}
+
+void await_mark(lr_device *device, int slot) {
+    CurrentGpu gpu(device);
+    gpu->check(cudaEventSynchronize(gpu->marks[slot]));
+}
+
+const lr_device_services SERVICES = {close_device,   free_bytes, zero,    copy,
+                                     synchronize,    allocate,   release, allocate_pinned,
+                                     release_pinned, locate,     mark,    await_mark};
+
+int attribute(cudaDeviceAttr which, int index) {
+    int value = 0;
+    cudaDeviceGetAttribute(&value, which, index);
+    return value;
+}
+
+int capability(int index) {
+    return 10 * attribute(cudaDevAttrComputeCapabilityMajor, index) +
+           attribute(cudaDevAttrComputeCapabilityMinor, index);
+}
+
+/* The tensor cores of the cards that are made for float64 double its rate on sm_80 and sm_90. */
+lr_device_rates nominal_rates(int index) {
+    int version = capability(index);
+    double cycles = 1e3 * attribute(cudaDevAttrClockRate, index) *
+                    attribute(cudaDevAttrMultiProcessorCount, index);
+    double single = cycles * (version <= 80 ? 128 : 256);
+    int slowdown = attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, index);
+    double tensor_gain = version == 80 || version == 90 ? 2 : 1;
+    double bandwidth = 2e3 * attribute(cudaDevAttrMemoryClockRate, index) *
+                       attribute(cudaDevAttrGlobalMemoryBusWidth, index) / 8;
+    return {tensor_gain * single / static_cast<double>(lr_max(slowdown, 1)), single, bandwidth};
+}
+
+bool is_usable(int index, char *why_not, size_t capacity) {
+    int driver = 0;
+    int count = 0;
+    cudaDriverGetVersion(&driver);
+    cudaError_t status = cudaGetDeviceCount(&count);
+    if (driver == 0)
+        snprintf(why_not, capacity, "no NVIDIA driver is installed");
+    else if (status == cudaErrorInsufficientDriver)
+        snprintf(why_not, capacity,
+                 "the driver is for CUDA %d.%d and this build for CUDA %d; update the driver",
+                 driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+    else if (status != cudaSuccess)
+        snprintf(why_not, capacity, "%s", cudaGetErrorString(status));
+    else if (index >= count)
+        snprintf(why_not, capacity, "there is no cuda:%d; the last device is cuda:%d", index,
+                 count - 1);
+    else if (capability(index) < OLDEST_CAPABILITY)
+        snprintf(why_not, capacity, "cuda:%d is an sm_%d card, and Linrail needs sm_%d or later",
+                 index, capability(index), OLDEST_CAPABILITY);
+    else
+        return true;
+    return false;
+}
+
+void describe(lr_device *device) {
+    CurrentGpu gpu(device);
+    cudaDeviceProp properties = {};
+    int driver = 0;
+    gpu->check(cudaGetDeviceProperties(&properties, gpu->index));
+    gpu->check(cudaDriverGetVersion(&driver));
+    snprintf(device->name, sizeof device->name, "cuda:%d", gpu->index);
+    snprintf(device->description, sizeof device->description, "%s", properties.name);
+    snprintf(device->libraries, sizeof device->libraries, "sm_%d, driver %d.%d, runtime %d.%d",
+             capability(gpu->index), driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000,
+             CUDART_VERSION % 1000 / 10);
+    device->units = properties.multiProcessorCount;
+    device->memory_bytes = static_cast<int64_t>(properties.totalGlobalMem);
+    device->rates = nominal_rates(gpu->index);
+    gpu->shared_bytes = static_cast<int>(properties.sharedMemPerBlockOptin);
+}
+
+/* Our own stream waits for the default stream, where a caller's data is most often made. */
+void create_stream(lr_device *device, void *stream) {
+    CurrentGpu gpu(device);
+    gpu->stream = static_cast<cudaStream_t>(stream);
+    if (!stream) {
+        gpu->check(cudaStreamCreate(&gpu->stream));
+        gpu->owns_stream = gpu->failure == cudaSuccess;
+    }
+    for (cudaEvent_t &event : gpu->marks)
+        gpu->check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+}
+
+/* Shows at once whether this build has code for the card. */
+__global__ void do_nothing() {
+}
+
+} // namespace
+
+extern "C" bool linrail_plugin_open(int seam_version, char *why_not, size_t capacity, int index,
+                                    void *stream, lr_device *device) {
+    if (seam_version != LR_SEAM_VERSION) {
+        snprintf(why_not, capacity,
+                 "the plug-in has seam version %d and the library %d; install them together",
+                 LR_SEAM_VERSION, seam_version);
+        return false;
+    }
+    if (!is_usable(index, why_not, capacity))
+        return false;
+    Gpu *gpu = new (std::nothrow) Gpu();
+    if (!gpu) {
+        snprintf(why_not, capacity, "host memory ran out");
+        return false;
+    }
+    gpu->index = index;
+    device->state = gpu;
+    device->services = &SERVICES;
+    describe(device);
+    create_stream(device, stream);
+    launch(device, do_nothing, {1, 1});
+    if (const char *failure = synchronize(device)) {
+        snprintf(why_not, capacity, "cuda:%d did not start: %s", index, failure);
+        close_device(device);
+        return false;
+    }
+    install_vector_kernels(device);
+    install_sparse_kernels(device);
+    install_direct_kernels(device);
+    return true;
+}
+
+static_assert(std::is_same_v<decltype(linrail_plugin_open), lr_plugin_open>);

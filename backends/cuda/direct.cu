@@ -1,0 +1,105 @@
+/* The direct solver's table of kernels, and the steps that set a factorization up. */
+#include "fronts.cuh"
+#include "rows.cuh"
+
+namespace {
+
+/* One warp for each tile row of each tiled front, which the forward tasks list. */
+__global__ void build_links(lr_factors factors) {
+    int64_t task = global_thread() / WARP;
+    if (task >= factors.forward_count)
+        return;
+    lr_tile_task tile = factors.forward_tasks[task];
+    const lr_front front = factors.fronts[tile.front];
+    lr_span span = lr_tile_span(&front, TILE, tile.row);
+    for (int slot = threadIdx.x % WARP; slot < front.child_count; slot += WARP) {
+        const lr_front &child = factors.fronts[factors.children[front.first_child + slot]];
+        const int32_t *positions = factors.positions + child.first_update;
+        int first = static_cast<int>(lr_lower_bound(positions, 0, child.updates, span.first));
+        Link link = {0, first, child.updates, child.update, child.first_update};
+        for (int row = first; row < child.updates && positions[row] < span.first + span.count;
+             row++)
+            link.rows |= uint64_t{1} << (positions[row] - span.first);
+        links_of(factors, front, tile.row)[slot] = link;
+    }
+}
+
+void prepare(lr_device *device, const lr_factors *factors) {
+    launch(device, build_links, grid_of_threads(factors->forward_count * WARP), *factors);
+}
+
+/* A pivot's column of the scaled matrix is the conjugate of its row. */
+template <class T>
+__global__ void place_entries(lr_factors factors) {
+    const lr_graph &pattern = factors.matrix.pattern;
+    if (global_team() >= pattern.size)
+        return;
+    int32_t pivot = static_cast<int32_t>(global_team());
+    RowShare share = share_of_row(pattern, factors.order[pivot]);
+    const lr_front front = factors.fronts[factors.front_of[pivot]];
+    const T *values = static_cast<const T *>(factors.matrix.values);
+    T *column = panel_entry<T>(factors, front, 0, pivot - front.first_column);
+    for (int64_t entry = share.first; entry < share.end; entry += ROW_LANES) {
+        int32_t other = pattern.neighbors[entry];
+        int32_t step = factors.step[other];
+        if (step < pivot)
+            continue;
+        int row = lr_front_row(&front, factors.update_rows, step);
+        Wide<T> value = convert<Wide<T>>(conjugate(values[entry]));
+        column[row < front.pivots ? row : row + front.gap] =
+            convert<T>(value * factors.scale[share.row] * factors.scale[other]);
+    }
+}
+
+void reset_counters(lr_device *device, const lr_factors *factors) {
+    device->services->zero(device, factors->counters, sizeof(int32_t) * factors->counter_count);
+}
+
+template <class T>
+void begin(lr_device *device, const lr_factors *factors) {
+    reset_counters(device, factors);
+    device->services->zero(device, factors->panels, sizeof(T) * factors->panel_entries);
+    launch(device, place_entries<T>, grid_of_teams(factors->matrix.pattern.size), *factors);
+}
+
+template <class T>
+void solve(lr_device *device, const lr_factors *factors, int32_t width, void *block,
+           void *update_vectors) {
+    T *x = static_cast<T *>(block);
+    T *updates = static_cast<T *>(update_vectors);
+    reset_counters(device, factors);
+    SubtreeSolve<T>::forward(device, *factors, width, x, updates);
+    TileSolve<T>::run(device, *factors, width, x, updates);
+    SubtreeSolve<T>::backward(device, *factors, width, x);
+}
+
+constexpr lr_front_shape front_shape() {
+    lr_front_shape shape = {};
+    shape.tile = TILE;
+    shape.alignment = 4; // for 16-byte copies of any scalar type
+    shape.subtree_rows = SUBTREE_ROWS;
+    shape.workers_per_unit = SUBTREE_BLOCKS_PER_UNIT;
+    shape.solve_width = SOLVE_WIDTH;
+    shape.pads_solve_width = true;
+    shape.front_cost = 40000;
+    shape.update_cost = 100;
+    shape.zero_cost = 300;
+    shape.least_subtree_work = 1e6;
+    shape.most_subtree_work = 1e6;
+    shape.link_bytes = sizeof(Link);
+    return shape;
+}
+
+template <class T>
+const lr_direct_kernels KERNELS = {
+    front_shape(), prepare, begin<T>, SubtreeKernels<T>::factor, TileKernels<T>::factor, solve<T>};
+
+} // namespace
+
+void install_direct_kernels(lr_device *device) {
+    for_each_scalar([device](linrail_scalar scalar, auto zero) {
+        using T = decltype(zero);
+        bool fits = TileKernels<T>::shared_bytes() < CurrentGpu(device)->shared_bytes;
+        device->direct[scalar] = fits ? &KERNELS<T> : nullptr;
+    });
+}

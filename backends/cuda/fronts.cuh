@@ -1,0 +1,101 @@
+/* What the kernels of the direct solver share. */
+#pragma once
+
+#include "runtime.cuh"
+
+constexpr int TILE = 64;
+constexpr int SUBTREE_ROWS = 64;
+constexpr int SUBTREE_BLOCKS_PER_UNIT = 12;
+constexpr int SOLVE_WIDTH = 8;
+
+enum Ticket {
+    SUBTREE_TICKET,
+    TILE_TICKET,
+    FORWARD_TICKET,
+    BACKWARD_TICKET
+};
+
+/* Which rows of a parent's tile row one child updates. The parent reads the child through it, so
+ * each entry has one writer and needs no atomics. */
+struct alignas(16) Link {
+    uint64_t rows;     // one bit each
+    int32_t first_row; // the child's row for the lowest bit
+    int32_t updates;   // these three are the child's
+    int64_t update;
+    int64_t first_update;
+
+    /* The child's row for one of the tile's, or -1. */
+    __device__ int child_row(int row) const {
+        uint64_t bit = uint64_t{1} << row;
+        return rows & bit ? first_row + __popcll(rows & (bit - 1)) : -1;
+    }
+};
+
+static_assert(TILE == 64, "a link has one bit for each row of a tile");
+
+__device__ inline Link *links_of(const lr_factors &factors, const lr_front &front, int tile_row) {
+    return static_cast<Link *>(factors.links) + front.first_link +
+           int64_t{tile_row} * front.child_count;
+}
+
+template <class T>
+__device__ T *panel_entry(const lr_factors &factors, const lr_front &front, int panel_row,
+                          int column) {
+    return static_cast<T *>(factors.panels) + front.panel + int64_t{column} * front.stride +
+           panel_row;
+}
+
+/* The next task of a list, for the whole block. Blocks may start in any order, but with tickets
+ * every task that a block waits for is already running. */
+__device__ inline int take_ticket(const lr_factors &factors, Ticket list) {
+    __shared__ int ticket;
+    if (threadIdx.x == 0)
+        ticket = atomicAdd(&factors.counters[list], 1);
+    __syncthreads();
+    return ticket;
+}
+
+/* Waits for a counter to reach `count`, and returns it. What was written before is then visible. */
+__device__ inline int await_count(const int32_t *counter, int count) {
+    int value = 0;
+    do
+        asm volatile("ld.acquire.gpu.s32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
+    while (value < count);
+    return value;
+}
+
+/* Adds 1 to a counter once all that the block has written is visible. */
+__device__ inline void publish(int32_t *counter) {
+    __syncthreads();
+    if (threadIdx.x == 0)
+        asm volatile("red.release.gpu.add.s32 [%0], 1;" ::"l"(counter) : "memory");
+}
+
+/* The launchers, each instantiated for the four scalar types in its own file. */
+template <class T>
+struct SubtreeKernels {
+    static void factor(lr_device *device, const lr_factors *factors, int64_t first, int64_t end);
+};
+
+template <class T>
+struct TileKernels {
+    static int shared_bytes();
+    static void factor(lr_device *device, const lr_factors *factors, int64_t first, int64_t end);
+};
+
+template <class T>
+struct SubtreeSolve {
+    static void forward(lr_device *device, const lr_factors &factors, int width, T *x, T *updates);
+    static void backward(lr_device *device, const lr_factors &factors, int width, T *x);
+};
+
+template <class T>
+struct TileSolve {
+    static void run(lr_device *device, const lr_factors &factors, int width, T *x, T *updates);
+};
+
+#define INSTANTIATE_FOR_SCALARS(Launchers)                                                         \
+    template struct Launchers<double>;                                                             \
+    template struct Launchers<float>;                                                              \
+    template struct Launchers<Complex<double>>;                                                    \
+    template struct Launchers<Complex<float>>
