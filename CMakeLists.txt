@@ -61,7 +61,11 @@ add_library(Linrail::linrail ALIAS linrail)
 set_target_properties(linrail PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_options(linrail PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
+add_subdirectory(cli)
+include(cmake/Install.cmake)
+
 if(LINRAIL_TESTS)
     enable_testing()
+    add_subdirectory(examples)
     add_subdirectory(tests)
 endif()

@@ -21,3 +21,7 @@ foreach(source ${programs})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+add_subdirectory(cli)
+add_subdirectory(package)

@@ -1,0 +1,35 @@
+/* What a subcommand offers, and what it is given. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "arguments/syntax.h"
+#include "report/account.h"
+
+typedef struct job {
+    linrail_context *context;
+    double created_seconds; /* of the context, on the monotonic clock */
+    account account;
+} job;
+
+typedef struct command {
+    syntax form;
+    /* Optional: checks the arguments as a whole and declares the outputs, before a GPU starts. */
+    linrail_status (*prepare)(void);
+    linrail_status (*run)(job *work);
+} command;
+
+extern const command info_command;
+extern const command generate_command;
+extern const command analyze_command;
+extern const command solve_command;
+
+/* Parses the arguments and runs the subcommand, leaving its outputs as drafts. */
+linrail_status job_run(job *work, const command *subcommand, char *const *arguments);
+
+/* Shows how far a stage of the command's own has come; fails after Ctrl-C. */
+linrail_status job_progress(const char *stage, double fraction);
+
+/* Replaces the outputs if all went well, prints the report, and returns the exit code. */
+int job_finish(job *work, linrail_status status);
+
+#endif

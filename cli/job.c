@@ -1,0 +1,111 @@
+/* What every subcommand goes through, before and after its own work. */
+#include <errno.h>
+#include <string.h>
+
+#include "arguments/common.h"
+#include "command.h"
+#include "process/ending.h"
+#include "process/failure.h"
+#include "process/outputs.h"
+#include "process/progress.h"
+#include "report/print.h"
+
+static int show_progress(void *unused, const char *stage, double fraction) {
+    (void)unused;
+    progress_show(stage, fraction);
+    return ending_was_interrupted();
+}
+
+linrail_status job_progress(const char *stage, double fraction) {
+    if (show_progress(NULL, stage, fraction))
+        return FAIL(LINRAIL_CANCELLED, "cancelled during the %s stage", stage);
+    return LINRAIL_OK;
+}
+
+static linrail_status create_context(job *work) {
+    common.context.progress = show_progress;
+    progress_begin();
+    work->created_seconds = monotonic_seconds();
+    linrail_status status = linrail_context_create(&common.context, &work->context);
+    ending_set_context(work->context);
+    return checked(work->context, status);
+}
+
+static double peak_flops(const job *work, linrail_device_kind kind) {
+    linrail_device_info info = {.struct_size = sizeof info};
+    if (linrail_context_device_info(work->context, kind, &info) != LINRAIL_OK)
+        return 0;
+    return strcmp(work->account.precision, "single") == 0 ? info.single_flops : info.double_flops;
+}
+
+static void add_context_to_account(job *work) {
+    account *gathered = &work->account;
+    linrail_report report = {.struct_size = sizeof report};
+    if (linrail_context_report(work->context, &report) == LINRAIL_OK)
+        account_add_progress(gathered, &report);
+    if (!gathered->device)
+        return;
+    gathered->cpu_peak_flops = peak_flops(work, LINRAIL_DEVICE_CPU);
+    if (strcmp(gathered->device, "cpu") != 0) /* asking would otherwise start the GPU */
+        gathered->gpu_peak_flops = peak_flops(work, LINRAIL_DEVICE_CUDA);
+}
+
+linrail_status job_run(job *work, const command *subcommand, char *const *arguments) {
+    TRY(parse_arguments(&subcommand->form, arguments));
+    if (subcommand->prepare)
+        TRY(subcommand->prepare());
+    if (common.trace)
+        TRY(outputs_declare(common.trace));
+    if (common.plot)
+        TRY(outputs_declare(common.plot));
+    TRY(create_context(work));
+    linrail_status status = subcommand->run(work);
+    add_context_to_account(work);
+    TRY(status);
+    if (common.trace)
+        TRY(outputs_print(common.trace, print_trace, &work->account));
+    if (common.plot)
+        TRY(outputs_print(common.plot, print_time_plot, &work->account));
+    return outputs_seal();
+}
+
+static linrail_status settle_outputs(linrail_status status) {
+    if (status == LINRAIL_OK && ending_was_interrupted())
+        status = FAIL(LINRAIL_CANCELLED, "cancelled before any output was replaced");
+    if (status == LINRAIL_OK)
+        status = outputs_commit();
+    outputs_discard();
+    return status;
+}
+
+/* The table can explain a failure of the numbers or of memory, but not bad input. */
+static bool deserves_table(const account *gathered, linrail_status status) {
+    bool can_explain = exit_code(status) == 1 || status == LINRAIL_OUT_OF_MEMORY;
+    return status == LINRAIL_OK || (can_explain && gathered->device);
+}
+
+static linrail_status print_report(const account *gathered, linrail_status status) {
+    const char *message = outputs_rename_drafts_in(failure_message());
+    linrail_report report = account_report(gathered, status, message);
+    bool is_printed = true;
+    if (common.json)
+        is_printed = print_json(&report);
+    else if (deserves_table(gathered, status))
+        is_printed = print_table(gathered);
+    if (!is_printed && status == LINRAIL_OK) {
+        report.status = FAIL(LINRAIL_IO_ERROR, "cannot print the report: %s", strerror(errno));
+        report.message = failure_message();
+    }
+    print_diagnostics(&report);
+    return (linrail_status)report.status;
+}
+
+int job_finish(job *work, linrail_status status) {
+    ending_begin();
+    progress_end();
+    int code = exit_code(print_report(&work->account, settle_outputs(status)));
+    ending_complete(code);
+    ending_set_context(NULL);
+    linrail_context_destroy(work->context);
+    return code;
+}

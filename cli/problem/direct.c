@@ -1,0 +1,123 @@
+#include "problem/direct.h"
+
+#include "arguments/common.h"
+#include "arguments/values.h"
+#include "problem/permutation.h"
+#include "process/arena.h"
+#include "process/failure.h"
+#include "report/units.h"
+
+static struct {
+    int32_t method;
+    int32_t ordering;
+    const char *permutation;
+    int32_t index_base;
+} settings = {.index_base = 1};
+
+static const choice methods[] = {
+    {"auto", LINRAIL_METHOD_AUTO},
+    {"cholesky", LINRAIL_METHOD_CHOLESKY},
+    {"ldl", NOT_IN_THIS_VERSION},
+    {"lu", NOT_IN_THIS_VERSION},
+    {"cg", NOT_IN_THIS_VERSION},
+    {"minres", NOT_IN_THIS_VERSION},
+    {"gmres", NOT_IN_THIS_VERSION},
+    {"bicgstab", NOT_IN_THIS_VERSION},
+    {0},
+};
+
+static const choice orderings[] = {
+    {"auto", LINRAIL_ORDERING_AUTO},
+    {"nd", NOT_IN_THIS_VERSION},
+    {"amd", LINRAIL_ORDERING_AMD},
+    {"natural", LINRAIL_ORDERING_NATURAL},
+    {0},
+};
+
+static const choice index_bases[] = {{"0", 0}, {"1", 1}, {0}};
+
+const option analysis_options[] = {
+    {.name = "--method",
+     .help = "cholesky needs a real symmetric or a Hermitian\nmatrix that is positive definite",
+     .parse = parse_choice,
+     .target = &settings.method,
+     .choices = methods},
+    {.name = "--ordering",
+     .help = "amd is approximate minimum degree; natural keeps\nthe file's order",
+     .parse = parse_choice,
+     .target = &settings.ordering,
+     .choices = orderings},
+    {.name = "--permutation",
+     .placeholder = "FILE",
+     .help = "your own ordering: the rows as they are to be\neliminated, counted from 0 or from 1",
+     .parse = parse_text,
+     .target = &settings.permutation},
+    {.name = "--index-base",
+     .help = "where Matrix Market files start counting;\ndefault: 1",
+     .parse = parse_choice,
+     .target = &settings.index_base,
+     .choices = index_bases},
+    {0},
+};
+
+linrail_status direct_prepare(void) {
+    if (settings.permutation && settings.ordering != LINRAIL_ORDERING_AUTO)
+        return FAIL(LINRAIL_INVALID_INPUT, "give either --ordering or --permutation, not both");
+    return LINRAIL_OK;
+}
+
+linrail_read_options direct_read_options(linrail_precision precision) {
+    return (linrail_read_options){.struct_size = sizeof(linrail_read_options),
+                                  .precision = precision,
+                                  .zero_based = settings.index_base == 0};
+}
+
+linrail_status direct_read(direct_problem *problem, const char *path, linrail_precision precision) {
+    linrail_context *context = problem->work->context;
+    linrail_read_options options = direct_read_options(precision);
+    linrail_sparse *a = &problem->matrix;
+    a->struct_size = sizeof *a;
+    TRY(checked(context, linrail_read_sparse(context, path, &options, a)));
+    if (a->rows != a->columns)
+        return FAIL(LINRAIL_INVALID_INPUT, "%s has %s rows and %s columns, but must be square",
+                    path, count_text(a->rows), count_text(a->columns));
+    int64_t entries = ((const int64_t *)a->offsets)[a->rows] - a->index_base;
+    problem->work->account.title =
+        arena_format("%s: %s rows, %s stored entries, %s", path, count_text(a->rows),
+                     count_text(entries), linrail_scalar_name(a->scalar));
+    return LINRAIL_OK;
+}
+
+linrail_status direct_analyze(direct_problem *problem) {
+    linrail_context *context = problem->work->context;
+    linrail_direct_options *options = &problem->options;
+    options->struct_size = sizeof *options;
+    options->method = settings.method;
+    options->ordering = settings.ordering;
+    if (settings.permutation)
+        TRY(read_permutation(context, settings.permutation, &problem->matrix,
+                             &options->permutation));
+    TRY(checked(context, linrail_direct_create(context, options, &problem->plan)));
+    for (int64_t run = 0; run <= common.repeats; run++)
+        TRY(direct_record(problem, linrail_direct_analyze(problem->plan, &problem->matrix)));
+    return LINRAIL_OK;
+}
+
+linrail_status direct_record(direct_problem *problem, linrail_status status) {
+    job *work = problem->work;
+    linrail_report report = {.struct_size = sizeof report};
+    /* The context comes first, so that the readers' warnings precede the plan's. */
+    if (linrail_context_report(work->context, &report) == LINRAIL_OK)
+        account_add_progress(&work->account, &report);
+    if (linrail_direct_report(problem->plan, &report) == LINRAIL_OK)
+        account_add_progress(&work->account, &report);
+    return checked(work->context, status);
+}
+
+void direct_close(direct_problem *problem) {
+    linrail_report report = {.struct_size = sizeof report};
+    if (problem->plan && linrail_direct_report(problem->plan, &report) == LINRAIL_OK)
+        account_add_outcome(&problem->work->account, &report);
+    linrail_direct_destroy(problem->plan);
+    linrail_sparse_free(problem->work->context, &problem->matrix);
+}

@@ -1,0 +1,77 @@
+#include "problem/sides.h"
+
+#include <math.h>
+
+#include "problem/scalars.h"
+#include "process/arena.h"
+
+static linrail_dense zeros(int64_t rows, int64_t columns, linrail_scalar scalar,
+                           linrail_layout layout) {
+    return (linrail_dense){.struct_size = sizeof(linrail_dense),
+                           .rows = rows,
+                           .columns = columns,
+                           .values = arena_allocate(rows * columns, linrail_scalar_size(scalar)),
+                           .scalar = scalar,
+                           .layout = layout};
+}
+
+linrail_dense sides_like(const linrail_dense *pattern) {
+    return zeros(pattern->rows, pattern->columns, pattern->scalar, pattern->layout);
+}
+
+static linrail_dense row_major_copy(const linrail_dense *b, linrail_scalar scalar) {
+    linrail_dense copy = zeros(b->rows, b->columns, scalar, LINRAIL_ROW_MAJOR);
+    for (int64_t row = 0; row < b->rows; row++) {
+        for (int64_t column = 0; column < b->columns; column++) {
+            int64_t to = row * b->columns + column;
+            int64_t from = b->layout == LINRAIL_ROW_MAJOR ? to : column * b->rows + row;
+            scalar_store(copy.values, scalar, to, scalar_load(b->values, b->scalar, from));
+        }
+    }
+    return copy;
+}
+
+linrail_dense sides_for_ones(const linrail_sparse *a, linrail_operation operation) {
+    const int64_t *offsets = a->offsets;
+    const int32_t *indices = a->indices;
+    int base = a->index_base;
+    bool is_plain = operation == LINRAIL_PLAIN;
+    linrail_dense b = zeros(a->rows, 1, LINRAIL_COMPLEX128, LINRAIL_COLUMN_MAJOR);
+    double complex *sums = b.values;
+    for (int64_t row = 0; row < a->rows; row++) {
+        for (int64_t entry = offsets[row] - base; entry < offsets[row + 1] - base; entry++) {
+            int64_t column = indices[entry] - base;
+            double complex value = scalar_load(a->values, a->scalar, entry);
+            sums[is_plain ? row : column] += value;
+            if (a->symmetry != LINRAIL_GENERAL && column != row)
+                sums[is_plain ? column : row] +=
+                    a->symmetry == LINRAIL_HERMITIAN ? conj(value) : value;
+        }
+    }
+    return row_major_copy(&b, a->scalar);
+}
+
+double sides_distance_from_ones(const linrail_dense *x) {
+    double largest = 0;
+    for (int64_t position = 0; position < x->rows * x->columns; position++) {
+        double distance = cabs(scalar_load(x->values, x->scalar, position) - 1);
+        largest = isnan(distance) ? INFINITY : fmax(largest, distance);
+    }
+    return largest;
+}
+
+linrail_dense sides_suited_to(const linrail_dense *b, linrail_scalar scalar) {
+    if ((linrail_scalar)b->scalar == scalar)
+        return *b;
+    bool is_complex = scalar_is_complex(b->scalar) || scalar_is_complex(scalar);
+    return row_major_copy(b, scalar_type(is_complex, scalar_is_single(scalar)));
+}
+
+linrail_dense sides_seen_as(const linrail_dense *suited, linrail_scalar scalar) {
+    linrail_dense view = *suited;
+    if ((linrail_scalar)suited->scalar != scalar) {
+        view.scalar = scalar;
+        view.columns *= 2; /* the layout is row-major, so the parts lie side by side */
+    }
+    return view;
+}

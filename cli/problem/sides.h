@@ -1,0 +1,23 @@
+/* Right-hand sides and solutions, in host memory and without gaps. New ones lie in the arena. */
+#ifndef CLI_SIDES_H
+#define CLI_SIDES_H
+
+#include <linrail/direct.h>
+
+/* Zeros in the shape, type and layout of `pattern`. */
+linrail_dense sides_like(const linrail_dense *pattern);
+
+/* op(A) times a vector of ones, for a matrix as the readers give it. */
+linrail_dense sides_for_ones(const linrail_sparse *a, linrail_operation operation);
+
+/* The largest distance of an entry from 1. */
+double sides_distance_from_ones(const linrail_dense *x);
+
+/* `b`, or a copy that suits a matrix of type `scalar`: in its precision, complex if either is. */
+linrail_dense sides_suited_to(const linrail_dense *b, linrail_scalar scalar);
+
+/* Suited sides as the plan takes them. To a real matrix a complex column is two real ones, which
+ * keeps the factor at a quarter of the work and half the memory. */
+linrail_dense sides_seen_as(const linrail_dense *suited, linrail_scalar scalar);
+
+#endif

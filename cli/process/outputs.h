@@ -1,0 +1,34 @@
+/* Output files, replaced together and only by a run that succeeds.
+ *
+ * Each is drafted in a hidden folder beside its place. There it can keep its name, which selects
+ * its format, and whatever an interrupted writer leaves is easy to remove. */
+#ifndef CLI_OUTPUTS_H
+#define CLI_OUTPUTS_H
+
+#include <stdio.h>
+
+#include <linrail/context.h>
+
+/* Declares an output, and fails now, before any long work, if it could not be written. */
+linrail_status outputs_declare(const char *path);
+
+/* Gives the name under which to write a declared output. */
+linrail_status outputs_draft(const char *path, const char **draft);
+
+/* Drafts a declared output with `print`. */
+linrail_status outputs_print(const char *path, void (*print)(FILE *file, const void *content),
+                             const void *content);
+
+/* `message` with the outputs' own names in place of their drafts'. */
+const char *outputs_rename_drafts_in(const char *message);
+
+/* Gives each draft that replaces a file that file's owner and mode, and waits for the disk. */
+linrail_status outputs_seal(void);
+
+/* Moves the sealed drafts into place. */
+linrail_status outputs_commit(void);
+
+/* Removes the drafts that remain. Safe from any thread. */
+void outputs_discard(void);
+
+#endif

@@ -1,0 +1,174 @@
+/* The report for people. It knows no job: a figure's name tells its unit. */
+#include <string.h>
+
+#include "process/arena.h"
+#include "report/print.h"
+#include "report/units.h"
+
+enum {
+    LABEL_WIDTH = 22,
+    INDENT = 2
+};
+
+typedef struct unit {
+    const char *suffix; /* of a figure's name */
+    const char *label;  /* takes the suffix's place */
+    const char *symbol; /* NULL for a size in memory */
+} unit;
+
+static const unit units[] = {
+    {"flops_per_second", "rate", "flop/s"},
+    {"bytes_per_second", "bandwidth", "B/s"},
+    {"flops", "flops", "flop"},
+    {"bytes", "memory", NULL},
+    {0},
+};
+
+static const unit *unit_of(const char *name) {
+    size_t length = strlen(name);
+    for (const unit *row = units; row->suffix; row++) {
+        size_t suffix_length = strlen(row->suffix);
+        if (length >= suffix_length && strcmp(name + length - suffix_length, row->suffix) == 0)
+            return row;
+    }
+    return NULL;
+}
+
+static const char *label_of(const char *name) {
+    const unit *measure = unit_of(name);
+    size_t stem = strlen(name) - (measure ? strlen(measure->suffix) : 0);
+    char *label = arena_format("%.*s%s", (int)stem, name, measure ? measure->label : "");
+    for (char *gap = strchr(label, '_'); gap; gap = strchr(gap, '_'))
+        *gap = ' ';
+    return label;
+}
+
+static const char *number_text(const linrail_figure *figure) {
+    bool is_integer = figure->kind == LINRAIL_FIGURE_INTEGER;
+    double amount = is_integer ? (double)figure->integer : figure->real;
+    const unit *measure = unit_of(figure->name);
+    if (measure)
+        return measure->symbol ? metric_text(amount, measure->symbol) : bytes_text(amount);
+    if (is_integer)
+        return count_text(figure->integer);
+    bool is_logarithm = strncmp(figure->name, "log_", strlen("log_")) == 0;
+    return arena_format(is_logarithm ? "%.10g" : "%.3g", amount);
+}
+
+/* A group of counts on one line, as "3 positive, 0 negative"; NULL for any other group. */
+static const char *counts_text(const linrail_figure *group) {
+    const char *text = "";
+    for (int32_t position = 0; position < group->member_count; position++) {
+        const linrail_figure *member = group->members[position];
+        if (member->kind != LINRAIL_FIGURE_INTEGER)
+            return NULL;
+        text = arena_format("%s%s%s %s", text, position > 0 ? ", " : "", number_text(member),
+                            label_of(member->name));
+    }
+    return text;
+}
+
+static void print_line(int indent, const char *label, const char *value) {
+    printf("%*s%-*s %s\n", indent, "", LABEL_WIDTH - indent, label, value);
+}
+
+static const char *method_among(const linrail_figure *const *figures, int32_t count) {
+    for (int32_t position = 0; position < count; position++)
+        if (strcmp(figures[position]->name, "method") == 0)
+            return figures[position]->text;
+    return NULL;
+}
+
+/* NULL for a group that needs several lines. */
+static const char *value_text(const linrail_figure *figure, const char *method) {
+    if (figure->kind == LINRAIL_FIGURE_TEXT)
+        return figure->text;
+    if (figure->kind == LINRAIL_FIGURE_GROUP)
+        return counts_text(figure);
+    /* An LU count over a Cholesky time gives rates beyond the peak, so no count stands alone. */
+    if (method && strstr(figure->name, "flops"))
+        return arena_format("%s (%s)", number_text(figure), method);
+    return number_text(figure);
+}
+
+static void print_figures(const linrail_figure *const *figures, int32_t count, int indent) {
+    const char *method = method_among(figures, count);
+    for (int32_t position = 0; position < count; position++) {
+        const linrail_figure *figure = figures[position];
+        if (figure->kind == LINRAIL_FIGURE_NULL)
+            continue;
+        const char *value = value_text(figure, method);
+        if (value) {
+            print_line(indent, label_of(figure->name), value);
+        } else {
+            printf("%*s%s\n", indent, "", label_of(figure->name));
+            print_figures(figure->members, figure->member_count, indent + INDENT);
+        }
+    }
+}
+
+static void print_row(const char *stage, const char *device, const char *time, const char *share,
+                      const char *rate, const char *of_peak, const char *copied) {
+    char *row = arena_format("%-10s %-7s %9s %6s %13s %8s %10s", stage, device, time, share, rate,
+                             of_peak, copied);
+    int length = (int)strlen(row);
+    while (row[length - 1] == ' ')
+        length--;
+    printf("%.*s\n", length, row);
+}
+
+static void print_stage(const account *source, const linrail_stage *stage, double total) {
+    bool on_cpu = strcmp(stage->device, "cpu") == 0;
+    double peak = on_cpu ? source->cpu_peak_flops : source->gpu_peak_flops;
+    double rate = stage->seconds > 0 ? stage->flops / stage->seconds : 0;
+    int64_t copied = stage->bytes_to_device + stage->bytes_to_host;
+    print_row(stage->name, stage->device, seconds_text(stage->seconds),
+              percent_text(stage->seconds, total), rate > 0 ? metric_text(rate, "flop/s") : "",
+              rate > 0 && peak > 0 ? percent_text(rate, peak) : "",
+              copied > 0 ? bytes_text((double)copied) : "");
+}
+
+static void print_stages(const account *source, const linrail_report *report) {
+    double total = total_seconds(report);
+    const linrail_stage *longest = report->stages[0];
+    int64_t repeats = 0;
+    putchar('\n');
+    print_row("stage", "device", "time", "share", "rate", "of peak",
+              report->peak_device_bytes > 0 ? "copied" : "");
+    for (int32_t position = 0; position < report->stage_count; position++) {
+        const linrail_stage *stage = report->stages[position];
+        print_stage(source, stage, total);
+        if (stage->seconds > longest->seconds)
+            longest = stage;
+        if (source->stages[position].count - 1 > repeats)
+            repeats = source->stages[position].count - 1;
+    }
+    printf("\nThe %s stage dominates, with %s of %s.\n", longest->name,
+           percent_text(longest->seconds, total), seconds_text(total));
+    if (repeats > 0)
+        printf("Repeated stages show the median of %s after a warm-up.\n", count_text(repeats));
+}
+
+static void print_peak_memory(const linrail_report *report) {
+    const char *peaks = arena_format("%s on the host", bytes_text((double)report->peak_host_bytes));
+    if (report->peak_device_bytes > 0)
+        peaks =
+            arena_format("%s, %s on the GPU", peaks, bytes_text((double)report->peak_device_bytes));
+    print_line(0, "peak memory", peaks);
+}
+
+bool print_table(const account *source) {
+    linrail_report report = account_report(source, LINRAIL_OK, "");
+    if (source->title)
+        printf("%s\n\n", source->title);
+    if (report.device) {
+        print_line(0, "device", arena_format("%s (%s)", report.device, report.device_reason));
+        print_line(0, "precision", report.precision);
+    }
+    print_figures(report.figures, report.figure_count, 0);
+    if (report.device)
+        print_peak_memory(&report);
+    if (report.stage_count > 0)
+        print_stages(source, &report);
+    return fflush(stdout) == 0 && !ferror(stdout);
+}

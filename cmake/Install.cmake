@@ -1,0 +1,26 @@
+# An installed tree can be moved: every path in it is relative to the file that holds it.
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Linrail)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+
+set_property(TARGET linrail_command APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+set_target_properties(linrail PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+install(TARGETS linrail EXPORT Linrail)
+install(TARGETS linrail_command)
+install(DIRECTORY include/linrail TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+if(TARGET linrail_cuda)
+    # The library looks for its plug-in in its own folder only.
+    install(TARGETS linrail_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+
+# The shared library brings its own dependencies, so the exported target is the whole package.
+install(EXPORT Linrail NAMESPACE Linrail:: FILE LinrailConfig.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(LinrailConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/LinrailConfigVersion.cmake DESTINATION ${package_folder})
+
+configure_file(cmake/linrail.pc.in linrail.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/linrail.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

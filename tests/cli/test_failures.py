@@ -1,0 +1,117 @@
+"""Bad input and bad outputs. No failure may touch an existing file or leave a new one."""
+
+import resource
+import stat
+
+from formats import coordinate_text
+from harness import CommandTest, on_every_device, stage_names
+
+SOLVE = "solve A.mtx -o x.csv --trace t.json --plot p.svg"
+BANNER = "%%MatrixMarket matrix coordinate real symmetric\n"
+
+
+class WithOldOutputs(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.generate("lap3d 10")
+        for name in ["x.csv", "t.json", "p.svg"]:
+            self.write(name, "precious")
+
+
+class BadInput(WithOldOutputs):
+    @on_every_device
+    def test_an_indefinite_matrix_names_its_row_as_the_file_counts(self):
+        matrix = [[2, 0, 0], [0, 2, 0], [0, 0, -1]]
+        for base in [0, 1]:
+            self.write("A.mtx", coordinate_text(matrix, "symmetric", base))
+            line = f"{SOLVE} --method cholesky --index-base {base}"
+            self.assert_refused(line, f"row {2 + base}", status="not_positive_definite")
+
+    def test_a_malformed_file_names_its_line(self):
+        for entry in ["2 2 nan", "2 2 x", "3 2 1", "2"]:
+            with self.subTest(entry):
+                self.write("A.mtx", f"{BANNER}2 2 2\n1 1 1\n{entry}\n")
+                self.assertRegex(self.assert_refused(SOLVE, "A.mtx")["message"], r"\b4\b")
+
+    def test_a_header_that_claims_too_much_takes_no_memory(self):
+        self.write("A.mtx", f"{BANNER}2000000 2000000 1000000000000\n1 1 1\n")
+        self.assertLess(self.assert_refused(SOLVE)["peak_host_bytes"], 1 << 28)
+
+    def test_a_missing_file_is_named(self):
+        self.assert_refused(f"{SOLVE} absent.npy", "absent.npy", status="io_error")
+
+    def test_mismatched_sizes_are_refused_before_the_analysis(self):
+        self.write("b.txt", "1\n2\n")
+        report = self.assert_refused(f"{SOLVE} b.txt", "b.txt has 2 rows", "1,000")
+        self.assertEqual(stage_names(report), ["read"])
+        self.write("A.mtx", coordinate_text([[1, 0, 1], [0, 1, 0]]))
+        self.assert_refused(SOLVE, "square")
+
+    @on_every_device
+    def test_a_factor_beyond_the_limit_is_refused_after_the_analysis(self):
+        self.generate("lap2d 150")
+        line = f"{SOLVE} --ordering natural"
+        predicted = self.report("analyze A.mtx --ordering natural")["result"]["predicted_bytes"]
+        option = "--memory-limit" if self.device == "cpu" else "--device-memory-limit"
+        report = self.assert_refused(f"{line} {option} {predicted - 1}", status="out_of_memory")
+        self.assertRegex(report["message"], r"needs [\d.]+ MiB .* limit is [\d.]+ MiB")
+        self.assertEqual(report["result"]["predicted_bytes"], predicted)
+
+    @on_every_device
+    def test_an_inaccurate_solution_is_not_written(self):
+        self.write("b.txt", "\n".join(str(1 / row) for row in range(1, 1001)))
+        line = f"{SOLVE} b.txt --max-backward-error 1e-30"
+        report = self.assert_refused(line, status="inaccurate")
+        self.assertGreater(report["result"]["backward_error"], 1e-30)
+        self.assertIn("backward error", self.text(line, "inaccurate")[0])
+
+    def test_a_gpu_that_is_not_there_is_not_replaced_by_the_cpu(self):
+        self.assert_refused(f"{SOLVE} --device cuda:999", "CUDA", status="device_unavailable")
+
+
+class Outputs(WithOldOutputs):
+    def test_an_unwritable_output_is_noticed_before_any_work(self):
+        (self.folder / "folder.svg").mkdir()
+        for option in ["-o", "--trace", "--plot"]:
+            for path in ["absent/f.svg", "folder.svg", "A.mtx/f.svg", "n" * 300 + ".svg"]:
+                report = self.assert_refused(f"{SOLVE} {option} {path}", path, status="io_error")
+                self.assertEqual(report["stages"], [])
+
+    def test_a_failed_write_spares_all_outputs(self):
+        def limit_files():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+
+        limited = {"status": "io_error", "preexec_fn": limit_files}
+        report = self.assert_refused(SOLVE, "x.csv", **limited)
+        self.assertNotIn(".linrail-", report["message"])
+        self.generate("tridiagonal 3")  # the solution now fits, but the trace does not
+        self.assert_refused(SOLVE, "t.json", **limited)
+
+    def test_success_replaces_all_outputs_and_leaves_nothing_else(self):
+        before = self.contents()
+        self.text(SOLVE)
+        self.assertEqual(self.contents().keys(), before.keys())
+        self.assertNotIn(b"precious", self.contents().values())
+
+    def test_a_replaced_file_keeps_its_link_and_its_permissions(self):
+        target = self.folder / "x.csv"
+        target.chmod(0o600)
+        (self.folder / "link.csv").symlink_to("x.csv")
+        self.text("solve A.mtx -o link.csv")
+        self.assertEqual(len(self.read("x.csv").split()), 1000)
+        self.assertEqual(stat.S_IMODE(target.stat().st_mode), 0o600)
+
+    def test_a_link_to_a_new_file_is_followed(self):
+        (self.folder / "link.csv").symlink_to("new.csv")
+        self.text("solve A.mtx -o link.csv")
+        self.assertEqual(len(self.read("new.csv").split()), 1000)
+
+    def test_a_redirected_stream_is_appended_to(self):
+        with open(self.folder / "t.json", "a") as log:
+            self.text("analyze A.mtx --trace /dev/stderr", stderr=log)
+        self.assertRegex(self.read("t.json"), "^precious.*traceEvents")
+
+    def test_a_pipe_is_written_directly(self):
+        output, _ = self.text("solve A.mtx -o /dev/fd/1")
+        for line in output.splitlines()[:1000]:
+            self.assertAlmostEqual(float(line), 1)

@@ -1,0 +1,43 @@
+"""Ctrl-C, and the progress bar."""
+
+import json
+import os
+import pty
+import select
+import signal
+
+from harness import PATIENCE, CommandTest, on_every_device
+
+OUTPUTS = "-o x.csv --trace t.json --json"
+
+
+class Interrupt(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.write("x.csv", "precious")
+
+    def assert_cancelled_by(self, signal_number, process):
+        process.send_signal(signal_number)
+        report = json.loads(self.finish(process, "cancelled")[0])
+        self.assertEqual(report["status"], "cancelled")
+        self.assertEqual(self.read("x.csv"), "precious")
+        self.assertEqual(sorted(os.listdir(self.folder)), ["A.mtx", "x.csv"])
+
+    def test_a_step_that_cannot_poll_is_abandoned(self):
+        os.mkfifo(self.folder / "A.mtx")
+        for signal_number in [signal.SIGINT, signal.SIGTERM]:
+            process = self.start(f"solve A.mtx {OUTPUTS}")
+            with open(self.folder / "A.mtx", "w"):  # the program now waits for data
+                self.assert_cancelled_by(signal_number, process)
+
+    @on_every_device
+    def test_long_work_shows_a_bar_on_a_terminal_and_stops(self):
+        self.generate("lap3d 20")
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        self.addCleanup(os.close, terminal)
+        process = self.start(f"solve A.mtx --repeat 100000 {OUTPUTS}", stderr=terminal)
+        self.assertTrue(select.select([screen], [], [], PATIENCE)[0])
+        self.assertRegex(os.read(screen, 4096), rb"\r.*[a-z]+ +\[[# ]+\] +\d+%")
+        self.assert_cancelled_by(signal.SIGINT, process)
+        self.assertIn(b"\r\x1b[Klinrail: cancelled: ", os.read(screen, 4096))

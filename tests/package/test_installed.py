@@ -1,0 +1,81 @@
+"""Installs the build in LINRAIL_BUILD, moves the tree, and uses it as another project would."""
+
+import json
+import os
+import shlex
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = os.environ["LINRAIL_BUILD"]
+CMAKE = os.environ.get("CMAKE", "cmake")
+CC = os.environ.get("CC", "cc")
+CXX = os.environ.get("CXX", "c++")
+EXAMPLE_OUTPUT = "x = 1 2 3\n"
+
+
+def run(*command, **environment):
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise AssertionError(f"{command} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+class MovedTree(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        scratch = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(scratch.cleanup)
+        cls.folder = Path(scratch.name).resolve()
+        run(CMAKE, "--install", BUILD, "--prefix", cls.folder / "installed")
+        cls.tree = (cls.folder / "installed").rename(cls.folder / "moved")
+        cls.library = next(cls.tree.rglob("liblinrail.so"))
+
+    def test_the_program_uses_the_library_beside_it(self):
+        program = self.tree / "bin/linrail"
+        self.assertEqual(json.loads(run(program, "info", "--json"))["status"], "ok")
+        self.assertIn(f"liblinrail.so.0 => {self.tree}/", run("ldd", program))
+
+    def test_the_plugin_lies_beside_the_library_if_it_was_built(self):
+        is_built = os.environ["LINRAIL_HAS_PLUGIN"] == "1"
+        self.assertEqual(self.library.with_name("liblinrail_cuda.so").exists(), is_built)
+
+    def test_the_example_builds_with_the_cmake_package(self):
+        build = self.folder / "example"
+        run(CMAKE, "-S", SOURCE / "examples", "-B", build, f"-DCMAKE_PREFIX_PATH={self.tree}")
+        run(CMAKE, "--build", build)
+        self.assertEqual(run(build / "example_solve"), EXAMPLE_OUTPUT)
+
+    def test_the_example_builds_with_pkg_config(self):
+        search = str(self.library.parent / "pkgconfig")
+        flags = run("pkg-config", "--cflags", "--libs", "linrail", PKG_CONFIG_PATH=search)
+        program = self.folder / "solve"
+        rpath = f"-Wl,-rpath,{self.library.parent}"
+        run(CC, SOURCE / "examples/solve.c", *shlex.split(flags), rpath, "-o", program)
+        self.assertEqual(run(program), EXAMPLE_OUTPUT)
+
+    def test_each_header_stands_alone_in_c_and_cxx_and_has_no_padding(self):
+        headers = sorted((self.tree / "include/linrail").glob("*.h"))
+        self.assertGreater(len(headers), 1)
+        strict = ["-Wall", "-Wextra", "-Wpedantic", "-Wpadded", "-Werror", "-fsyntax-only"]
+        for language in ([CC, "-xc", "-std=c11"], [CXX, "-xc++", "-std=c++11"]):
+            for header in headers:
+                with self.subTest(header=header.name, language=language[1]):
+                    run(*language, *strict, "-I", self.tree / "include", header)
+
+    def test_only_public_names_are_exported(self):
+        for library in self.tree.rglob("liblinrail*.so"):
+            with self.subTest(library.name):
+                listing = run("nm", "--dynamic", "--defined-only", "--format=posix", library)
+                names = [line.split()[0] for line in listing.splitlines()]
+                self.assertTrue(names)
+                self.assertEqual([name for name in names if not name.startswith("linrail_")], [])
+
+    def test_the_library_needs_no_cuda(self):
+        self.assertNotRegex(run("ldd", self.library), r"libcu(da|blas|solver|sparse)")
+
+
+if __name__ == "__main__":
+    unittest.main()
