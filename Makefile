@@ -1,0 +1,39 @@
+# Shortcuts; CMake does the work. See docs/building.md.
+BUILD ?= build
+CMAKE_FLAGS ?=
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+PREFIX ?= /usr/local
+
+# CMake refuses to change the generator of a folder that it has configured.
+generator = $$([ ! -e $(BUILD)/CMakeCache.txt ] && command -v ninja >/dev/null && echo -GNinja)
+configure = cmake -S . -B $(BUILD) $(generator) --log-level=NOTICE $(CMAKE_FLAGS)
+compile = cmake --build $(BUILD) --parallel $(JOBS)
+
+.PHONY: all demo test lint install clean
+.NOTPARALLEL:
+
+all:
+	$(configure)
+	$(compile)
+
+demo:
+	@scripts/install-packages.sh build
+	@$(MAKE) --no-print-directory all
+	@scripts/demo.sh $(BUILD)
+
+test:
+	@scripts/install-packages.sh build test
+	$(configure) -DLINRAIL_TESTS=ON
+	$(compile)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+lint:
+	@scripts/install-packages.sh build test lint
+	$(configure) -DLINRAIL_TESTS=ON
+	@scripts/lint.sh $(BUILD) $(JOBS)
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+clean:
+	if [ -e $(BUILD)/CMakeCache.txt ]; then cmake --build $(BUILD) --target clean; fi
