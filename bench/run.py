@@ -1,0 +1,78 @@
+#!/usr/bin/env python3
+"""Runs Linrail beside its peers, checks the answers, and prints times and ratios."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+import direct
+import problems
+import read
+from library import DEVICES, ORDERINGS, Context, LinrailError
+
+# A job is a module with default_problems(settings) and run(problems, settings). The latter returns
+# its figures, with a list of "failures" among them.
+JOBS = {"direct": direct, "read": read}
+BUILD = Path(__file__).resolve().parent.parent / "build"
+
+
+def installed(pattern: str) -> Path | None:
+    """A library of the environment that this Python belongs to."""
+    return min(Path(sys.prefix, "lib").glob(pattern), default=None)
+
+
+def make_parser() -> argparse.ArgumentParser:
+    cudss = installed("libcudss.so.0")
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add(
+        "problems",
+        nargs="*",
+        metavar=f"[{'|'.join(JOBS)}] PROBLEM",
+        help=f"a Matrix Market file, or FAMILY-SIZE of {', '.join(problems.FAMILIES)}",
+    )
+    add("--device", choices=DEVICES, default="cpu")
+    add("--ordering", choices=ORDERINGS, default="auto")
+    add("--cudss", type=Path, default=cudss and cudss.parent, metavar="LIBDIR", help="of cuDSS")
+    add("--mkl", type=Path, default=installed("libmkl_rt.so*"), metavar="LIB", help="libmkl_rt")
+    add("--library", type=Path, default=BUILD / "lib/liblinrail.so", metavar="LIB")
+    add("--cache", type=Path, default=BUILD / "problems", metavar="DIR", help="for the matrices")
+    add("--json", type=Path, metavar="FILE", help="write every figure there too")
+    return parser
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = make_parser()
+    settings = parser.parse_intermixed_args()
+    names_a_job = settings.problems and settings.problems[0] in JOBS
+    settings.job = settings.problems.pop(0) if names_a_job else "direct"
+    for name in settings.problems:
+        if not problems.is_problem(name):
+            parser.error(f"{name} is neither a job, a file nor FAMILY-SIZE")
+    if not settings.library.is_file():
+        parser.error(f"there is no {settings.library}; run make, or give --library")
+    return settings
+
+
+def main() -> int:
+    settings = parse_arguments()
+    job = JOBS[settings.job]
+    device = Context(settings.library, settings.device).describe_device()
+    print(device, flush=True)
+    names = settings.problems or job.default_problems(settings)
+    problems.fill_cache(names, settings.cache)
+    figures = job.run(names, settings)
+    if settings.json:
+        heading = {"job": settings.job, "device": device}
+        settings.json.write_text(json.dumps(heading | figures, indent=2) + "\n")
+    for failure in figures["failures"]:
+        print(f"Failed: {failure}", file=sys.stderr)
+    return 1 if figures["failures"] else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except LinrailError as error:
+        sys.exit(f"Failed: {error}")
