@@ -7,7 +7,7 @@
 
 enum {
     MOST_STEPS = 10,
-    MARGIN = 8 /* below the tolerance, so that a residual rounded another way still meets it */
+    MARGIN = 4 /* below the tolerance, so that a residual rounded another way still meets it */
 };
 
 void lr_apply_inverse(const linrail_direct *plan, const lr_solve_space *space, const double *scale,
