@@ -8,10 +8,9 @@ from typing import Any, Protocol
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
-
 from devices import Device, Gpu, address, to_host
 from library import ORDERINGS, Context, column_view
+from numpy.typing import NDArray
 from problems import Matrix, Vector, backward_error
 
 PHASES = ("analyze", "first factor", "refactor", "solve", "once through")

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import problems
 import scipy.io
 import scipy.sparse as sp
-
-import problems
 from devices import Array, Device
 from library import Context, Sparse
 from problems import Matrix

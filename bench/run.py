@@ -6,10 +6,11 @@ import json
 import sys
 from pathlib import Path
 
-import direct
 import problems
 import read
 from library import DEVICES, ORDERINGS, Context, LinrailError
+
+import direct
 
 # A job is a module with default_problems(settings) and run(problems, settings). The latter returns
 # its figures, with a list of "failures" among them.
