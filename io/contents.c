@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/sort.h"
 #include "sparse/view.h"
 
 linrail_scalar lr_result_scalar(const lr_task *task, bool is_complex, bool is_single) {
@@ -42,19 +43,9 @@ linrail_status lr_new_sparse(lr_task *task, int64_t rows, int64_t columns, linra
     return matrix->offsets ? LINRAIL_OK : LINRAIL_OUT_OF_MEMORY;
 }
 
-void lr_lengths_to_starts(int64_t *lengths, int64_t count) {
-    int64_t total = 0;
-    for (int64_t position = 0; position < count; position++) {
-        int64_t length = lengths[position];
-        lengths[position] = total;
-        total += length;
-    }
-    lengths[count] = total;
-}
-
 linrail_status lr_allocate_entries(lr_task *task, linrail_sparse *matrix) {
     int64_t *offsets = (int64_t *)matrix->offsets;
-    lr_lengths_to_starts(offsets, matrix->rows);
+    lr_counts_to_starts(offsets, matrix->rows);
     int64_t count = offsets[matrix->rows];
     matrix->indices = lr_allocate(task->context, count, sizeof(int32_t));
     matrix->values = lr_allocate(task->context, count, linrail_scalar_size(matrix->scalar));

@@ -32,9 +32,6 @@ linrail_status lr_new_sparse(lr_task *task, int64_t rows, int64_t columns, linra
 linrail_status lr_allocate_entries(lr_task *task, linrail_sparse *matrix);
 void lr_finish_sparse(linrail_sparse *matrix);
 
-/* Replaces `count` lengths by their count + 1 running totals. */
-void lr_lengths_to_starts(int64_t *lengths, int64_t count);
-
 /* How many rows make a range of about LR_POLL_INTERVAL entries. */
 int64_t lr_rows_per_range(int64_t rows, int64_t entries);
 

@@ -36,7 +36,7 @@ static lr_span first_comment_word(const char *line) {
     return lr_next_word(line + strspn(line, "% \t"));
 }
 
-/* Only a comment with two percent signs, or with the object next, is more than a remark. */
+/* After "% ", the name may just start a remark, unless an object follows it. */
 static bool is_banner(const char *line) {
     lr_span word = first_comment_word(line);
     lr_span next = lr_next_word(word.end);

@@ -209,16 +209,12 @@ static linrail_status new_triplets(lr_task *task, market_reader *reader) {
     const lr_market_header *header = &reader->header;
     int64_t capacity = header->entries * (header->symmetry == LR_MARKET_SKEW ? 2 : 1);
     bool is_complex = header->field == LR_FIELD_COMPLEX;
-    reader->triplets =
-        (lr_triplets){.rows = header->rows,
-                      .columns = header->columns,
-                      .count = header->entries,
-                      .row_of = LR_NEW(&task->pool, int32_t, capacity),
-                      .column_of = LR_NEW(&task->pool, int32_t, capacity),
-                      .values = LR_NEW(&task->pool, double, is_complex ? 2 * capacity : capacity),
-                      .scalar = is_complex ? LINRAIL_COMPLEX128 : LINRAIL_FLOAT64,
-                      .source = &reader->records};
-    return task->pool.failed ? LINRAIL_OUT_OF_MEMORY : LINRAIL_OK;
+    reader->triplets = (lr_triplets){.rows = header->rows,
+                                     .columns = header->columns,
+                                     .count = header->entries,
+                                     .scalar = is_complex ? LINRAIL_COMPLEX128 : LINRAIL_FLOAT64,
+                                     .source = &reader->records};
+    return lr_allocate_triplets(task, capacity, &reader->triplets);
 }
 
 static bool drop_zeros(void *data, lr_range *range) {
@@ -245,7 +241,7 @@ static linrail_status read_triplets(lr_task *task, market_reader *reader, linrai
     LR_TRY(lr_apply_symmetry(task, reader->header.symmetry, triplets));
     if (reader->header.is_array)
         LR_TRY(lr_run_ranges(task, triplets->count, LR_POLL_INTERVAL, 0, drop_zeros, triplets));
-    LR_TRY(lr_assemble(task, triplets, reader->scalar, matrix));
+    LR_TRY(lr_assemble_or_adopt(task, triplets, reader->scalar, matrix));
     matrix->symmetry = result_symmetry(reader);
     return LINRAIL_OK;
 }
@@ -270,12 +266,12 @@ linrail_status lr_read_market(lr_task *task, lr_text text, lr_contents *contents
     if (reader.records.count != header->entries)
         return refuse_count(task, &reader);
     LR_TRY(check_row_count(task, header));
-    if (header->is_array && header->symmetry == LR_MARKET_GENERAL)
-        LR_TRY(read_array(task, &reader, &contents->dense));
-    else
-        LR_TRY(read_triplets(task, &reader, &contents->sparse));
+    linrail_status status = header->is_array && header->symmetry == LR_MARKET_GENERAL
+                                ? read_array(task, &reader, &contents->dense)
+                                : read_triplets(task, &reader, &contents->sparse);
+    lr_free_triplets(task, &reader.triplets);
     if (reader.has_fraction)
         lr_task_warn(task,
                      "the banner says integer, but some values are not; all are read as real");
-    return LINRAIL_OK;
+    return status;
 }

@@ -30,7 +30,7 @@ static linrail_status read_contents(lr_task *task, lr_contents *contents) {
     return lr_read_table(task, text, &contents->dense);
 }
 
-/* Exports a view, and leaves the arrays to the caller if that works. */
+/* Moves our view, and with it the arrays, to the caller. */
 static linrail_status hand_over(linrail_context *context, void *theirs, void *ours, size_t size) {
     if (!theirs)
         return LR_FAIL(context, LINRAIL_INVALID_INPUT, "matrix is NULL");

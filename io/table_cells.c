@@ -12,6 +12,8 @@ bool lr_is_table_record(const char *line) {
         return true;
     if (*first == '#') /* a spreadsheet's #N/A is no comment */
         return lr_spells_no_number((lr_span){first, first + strcspn(first, " \t,;\n")});
+    if (*first == '"' && lr_span_is(lr_trimmed_line(first), "\"\""))
+        return true; /* how pandas writes a missing value in a single column */
     return *first != '%' && first[strspn(first, " \t,;\"")] != '\n';
 }
 

@@ -17,6 +17,7 @@ typedef struct line_shape {
     int64_t values; /* numbers, and words for a missing one */
     int64_t numbers;
     bool has_stray_text;
+    bool has_joined_numbers;
     bool is_complex;
     lr_cell first;
     lr_cell last;
@@ -70,26 +71,28 @@ static line_shape shape_of(const lr_task *task, const char *line, char separator
         shape.values += kind >= LR_CELL_MISSING;
         shape.names += shape.values == 0;
         shape.is_complex |= kind == LR_CELL_COMPLEX;
-        if (kind == LR_CELL_TEXT && (shape.values > 0 || is_run_of_numbers(shape.last.text)))
-            shape.has_stray_text = true;
+        shape.has_stray_text |= kind == LR_CELL_TEXT && shape.values > 0;
+        shape.has_joined_numbers |= kind == LR_CELL_TEXT && is_run_of_numbers(shape.last.text);
     }
     return shape;
 }
 
 static bool is_row(const line_shape *shape) {
-    return shape->values > 0 && !shape->has_stray_text;
+    return shape->values > 0 && !shape->has_stray_text && !shape->has_joined_numbers;
 }
 
 /* Fills in the sample's shapes, and counts the lines that this separator makes into rows. */
 static int split_sample(const lr_task *task, table_sample *sample, char separator) {
     int rows = 0;
+    bool has_joined_numbers = false;
     for (int line = 0; line < sample->count; line++) {
         const char *text = sample->lines[line].begin;
         sample->shapes[line] = shape_of(task, text, separator);
         rows += is_row(&sample->shapes[line]) &&
                 (separator == ' ' || lr_span_has((lr_span){text, lr_line_end(text)}, separator));
+        has_joined_numbers |= sample->shapes[line].has_joined_numbers;
     }
-    return rows;
+    return separator == '\t' && has_joined_numbers ? 0 : rows; /* tabs mixed with spaces */
 }
 
 /* The first separator that does about as well as any. Blanks and commas come last, since they also
@@ -225,7 +228,11 @@ static void find_numeric_names(lr_task *task, const table_sample *sample, int fi
     }
     if (first == 0 || !rows_are_numbered(sample, first))
         return;
-    table->names = sample->shapes[first - 1].width == table->width - 1;
+    bool has_short_header = sample->shapes[first - 1].width == table->width - 1;
+    if (has_short_header && table->separator == ',' && table->width == 2 &&
+        count_in(sample->shapes[first].last) >= 0)
+        return; /* such as 1,5 and 2,25, which lr_find_decimal_mark settles */
+    table->names = has_short_header;
     lr_task_warn(task, "the first column counts the rows; it is %s",
                  table->names ? "taken for row names, since the header has no cell for it"
                               : "read as values, unless the header's first cell is left empty");
@@ -241,15 +248,29 @@ static bool has_gaps_for_names(const table_sample *sample, int model, int first)
     return false;
 }
 
-static void warn_of_guesses(lr_task *task, const table_sample *sample, int first,
-                            const lr_table *table) {
+static bool starts_as_word(lr_span text) {
+    char lower_case = (char)(*text.begin | ' ');
+    return text.begin < text.end && lower_case >= 'a' && lower_case <= 'z';
+}
+
+static void warn_of_titles(lr_task *task, const table_sample *sample, int first,
+                           const lr_table *table) {
     for (int line = 0; line < first; line++) {
         const line_shape *shape = &sample->shapes[line];
         bool is_suspect = line + 1 == first ? shape->numbers > 0 : shape->numbers == shape->width;
+        is_suspect |= line + 1 == first && table->width == 1 && !starts_as_word(shape->first.text);
         if (is_suspect && !is_cornered_header(sample, line, table))
-            lr_task_warn(task, "line %" PRId64 " holds numbers, but is skipped as a title",
+            lr_task_warn(task, "line %" PRId64 " is skipped as a title, though it may hold values",
                          sample->lines[line].line);
     }
+    const line_shape *heading = first > 0 ? &sample->shapes[first - 1] : NULL;
+    if (heading && table->separator != ' ' && heading->width > table->width)
+        lr_task_warn(task, "the column %s is empty, and is left out",
+                     lr_quote(heading->last.text).text);
+}
+
+static void warn_of_names(lr_task *task, const table_sample *sample, int first,
+                          const lr_table *table) {
     const line_shape *top = &sample->shapes[first];
     if (first == 0 && sample->count > 1 && table->width - table->names > 1 &&
         start_of_numbering(table->body.begin, table->separator, table->names) >= 0 &&
@@ -292,6 +313,7 @@ linrail_status lr_find_table_layout(lr_task *task, lr_text text, lr_table *table
         table->names = 0;
     else if (table->names == 0 && table->width > 1)
         find_numeric_names(task, sample, first, table);
-    warn_of_guesses(task, sample, first, table);
+    warn_of_titles(task, sample, first, table);
+    warn_of_names(task, sample, first, table);
     return LINRAIL_OK;
 }

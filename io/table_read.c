@@ -34,7 +34,7 @@ static const char *cell_fault_cause(const lr_table *table, lr_span text, int64_t
         return "is missing or not finite; NaN and infinity cannot be read";
     if (lr_is_number(lr_read_cell(text, table->mark == '.' ? ',' : '.', &value)))
         return "is ambiguous, since the table mixes decimal points and decimal commas";
-    return row == 0 ? "is not a number; if this line is a title or header, start it with #"
+    return row == 0 ? "is not a number; start a title with #, and put row names before the values"
                     : "is not a number";
 }
 
@@ -95,6 +95,23 @@ static linrail_status read_rows(lr_task *task, table_reader *reader, const lr_re
     return lr_parse_records(task, rows, parse_row, reader);
 }
 
+static void warn_of_summary(lr_task *task, const lr_table *table, const lr_records *rows) {
+    static const char *const summaries[] = {"total", "totals", "grand total",
+                                            "sum",   "mean",   "average"};
+    lr_text last_row = lr_find_record(rows, rows->count - 1);
+    lr_cells cells = lr_split_line(last_row.begin, table->separator);
+    lr_cell name;
+    if (!lr_next_cell(&cells, &name))
+        return;
+    for (size_t word = 0; word < LR_COUNT(summaries); word++)
+        if (lr_span_is(name.text, summaries[word]))
+            lr_task_warn(
+                task,
+                "line %" PRId64
+                " is named %s, but is read like any other row; if it sums up the others, delete it",
+                last_row.line, lr_quote(name.text).text);
+}
+
 linrail_status lr_read_table(lr_task *task, lr_text text, linrail_dense *matrix) {
     table_reader reader = {.task = task, .matrix = matrix};
     LR_TRY(lr_find_table_layout(task, text, &reader.table));
@@ -109,6 +126,7 @@ linrail_status lr_read_table(lr_task *task, lr_text text, linrail_dense *matrix)
         reader.table.is_complex = true;
         LR_TRY(read_rows(task, &reader, &rows));
     }
+    warn_of_summary(task, &reader.table, &rows);
     if (reader.has_grouped)
         lr_task_warn(task, "some numbers are read as having thousands marks, and a decimal %s",
                      reader.table.mark == '.' ? "point" : "comma");

@@ -2,9 +2,7 @@
  * rows and sorted there, which leaves duplicates side by side and in file order. */
 #include "triplets.h"
 
-enum {
-    SHORT_ROW = 32 /* sorted by insertion */
-};
+#include "base/sort.h"
 
 typedef struct assembly {
     const lr_task *task;
@@ -12,8 +10,21 @@ typedef struct assembly {
     linrail_sparse *matrix;
     int position_bits;
     int64_t *bounds; /* of each row's keys: first their count, then their start, then their end */
-    uint64_t *keys;
+    int64_t *keys;
 } assembly;
+
+linrail_status lr_allocate_triplets(lr_task *task, int64_t capacity, lr_triplets *triplets) {
+    triplets->row_of = lr_allocate(task->context, capacity, sizeof(int32_t));
+    triplets->column_of = lr_allocate(task->context, capacity, sizeof(int32_t));
+    triplets->values = lr_allocate(task->context, capacity, linrail_scalar_size(triplets->scalar));
+    return lr_failure(task->context);
+}
+
+void lr_free_triplets(lr_task *task, lr_triplets *triplets) {
+    lr_free(task->context, triplets->row_of);
+    lr_free(task->context, triplets->column_of);
+    lr_free(task->context, triplets->values);
+}
 
 int64_t lr_triplet_line(const lr_triplets *triplets, int64_t entry) {
     return lr_find_record(triplets->source, entry % triplets->source->count).line;
@@ -38,54 +49,9 @@ static bool deal_keys(void *data, lr_range *range) {
             continue;
         int64_t place = work.bounds[row]++;
         if (work.keys)
-            work.keys[place] =
-                (uint64_t)triplets.column_of[entry] << work.position_bits | (uint64_t)entry;
+            work.keys[place] = (int64_t)triplets.column_of[entry] << work.position_bits | entry;
     }
     return true;
-}
-
-static void insertion_sort(uint64_t *keys, int64_t count) {
-    for (int64_t next = 1; next < count; next++) {
-        uint64_t key = keys[next];
-        int64_t place = next;
-        for (; place > 0 && keys[place - 1] > key; place--)
-            keys[place] = keys[place - 1];
-        keys[place] = key;
-    }
-}
-
-static void sift_down(uint64_t *heap, int64_t count, int64_t place, uint64_t key) {
-    for (int64_t child = 2 * place + 1; child < count; child = 2 * place + 1) {
-        child += child + 1 < count && heap[child + 1] > heap[child];
-        if (heap[child] < key)
-            break;
-        heap[place] = heap[child];
-        place = child;
-    }
-    heap[place] = key;
-}
-
-/* Unlike qsort it takes no memory, and it can be cancelled. */
-static void heap_sort(const assembly *work, uint64_t *keys, int64_t count) {
-    for (int64_t root = count / 2; root >= 0 && !time_to_stop(work, root); root--)
-        sift_down(keys, count, root, keys[root]);
-    for (int64_t last = count - 1; last > 0 && !time_to_stop(work, last); last--) {
-        uint64_t key = keys[last];
-        keys[last] = keys[0];
-        sift_down(keys, last, 0, key);
-    }
-}
-
-static void sort_keys(const assembly *work, uint64_t *keys, int64_t count) {
-    int64_t sorted = 1;
-    while (sorted < count && keys[sorted - 1] < keys[sorted])
-        sorted++;
-    if (sorted >= count)
-        return;
-    if (count <= SHORT_ROW)
-        insertion_sort(keys, count);
-    else
-        heap_sort(work, keys, count);
 }
 
 static int64_t first_key(const assembly *work, int64_t row) {
@@ -96,9 +62,9 @@ static bool sort_rows(void *data, lr_range *range) {
     const assembly work = *(assembly *)data;
     int64_t *lengths = (int64_t *)work.matrix->offsets;
     for (int64_t row = range->begin; row < range->end; row++) {
-        uint64_t *keys = work.keys + first_key(&work, row);
+        int64_t *keys = work.keys + first_key(&work, row);
         int64_t count = work.bounds[row] - first_key(&work, row);
-        sort_keys(&work, keys, count);
+        lr_sort(keys, count);
         int64_t distinct = count > 0;
         for (int64_t key = 1; key < count; key++)
             distinct += (keys[key] ^ keys[key - 1]) >> work.position_bits != 0;
@@ -119,16 +85,16 @@ static bool gather_rows(void *data, lr_range *range) {
     const assembly work = *(assembly *)data;
     const lr_triplets triplets = *work.triplets;
     const linrail_sparse matrix = *work.matrix;
-    uint64_t position_mask = ((uint64_t)1 << work.position_bits) - 1;
+    int64_t position_mask = ((int64_t)1 << work.position_bits) - 1;
     int64_t target = ((const int64_t *)matrix.offsets)[range->begin];
     int64_t key = first_key(&work, range->begin);
     for (int64_t row = range->begin; row < range->end; row++) {
         for (int64_t end = work.bounds[row]; key < end; target++) {
-            uint64_t column = work.keys[key] >> work.position_bits;
-            int64_t entry = (int64_t)(work.keys[key++] & position_mask);
+            int64_t column = work.keys[key] >> work.position_bits;
+            int64_t entry = work.keys[key++] & position_mask;
             lr_value sum = lr_triplet_value(&triplets, entry);
             while (key < end && work.keys[key] >> work.position_bits == column) {
-                entry = (int64_t)(work.keys[key++] & position_mask);
+                entry = work.keys[key++] & position_mask;
                 lr_value term = lr_triplet_value(&triplets, entry);
                 sum = (lr_value){sum.real + term.real, sum.imaginary + term.imaginary};
             }
@@ -149,8 +115,8 @@ static linrail_status deal_to_rows(lr_task *task, assembly *work) {
     if (!work->bounds)
         return LINRAIL_OUT_OF_MEMORY;
     LR_TRY(lr_run_ranges(task, rows, rows_per_thread, 0.8, deal_keys, work));
-    lr_lengths_to_starts(work->bounds, rows);
-    work->keys = LR_NEW(&task->pool, uint64_t, work->bounds[rows]);
+    lr_counts_to_starts(work->bounds, rows);
+    work->keys = LR_NEW(&task->pool, int64_t, work->bounds[rows]);
     if (!work->keys)
         return LINRAIL_OUT_OF_MEMORY;
     return lr_run_ranges(task, rows, rows_per_thread, 0.85, deal_keys, work);
@@ -161,7 +127,7 @@ linrail_status lr_assemble(lr_task *task, const lr_triplets *triplets, linrail_s
     assembly work = {.task = task,
                      .triplets = triplets,
                      .matrix = matrix,
-                     .position_bits = __builtin_clzll((uint64_t)triplets->columns | 1)};
+                     .position_bits = __builtin_clzll((uint64_t)triplets->columns | 1) - 1};
     if (triplets->count >> work.position_bits != 0)
         return LR_REFUSE(task, LR_NO_LINE,
                          "with this many columns, at most 2^%d entries can be read",
@@ -175,5 +141,56 @@ linrail_status lr_assemble(lr_task *task, const lr_triplets *triplets, linrail_s
     lr_finish_sparse(matrix);
     lr_free(task->context, work.bounds);
     lr_free(task->context, work.keys);
+    return LINRAIL_OK;
+}
+
+typedef struct adoption {
+    const lr_triplets *triplets;
+    linrail_sparse *matrix;
+    atomic_bool is_unordered;
+} adoption;
+
+static bool check_order(void *data, lr_range *range) {
+    adoption *work = data;
+    const int32_t *row_of = work->triplets->row_of;
+    const int32_t *column_of = work->triplets->column_of;
+    bool is_ordered = !work->is_unordered;
+    for (int64_t entry = lr_max(range->begin, 1); is_ordered && entry < range->end; entry++)
+        is_ordered =
+            (row_of[entry - 1] < row_of[entry]) |
+            ((row_of[entry - 1] == row_of[entry]) & (column_of[entry - 1] < column_of[entry]));
+    if (!is_ordered)
+        work->is_unordered = true;
+    return true;
+}
+
+static bool adopt_rows(void *data, lr_range *range) {
+    const lr_triplets triplets = *((adoption *)data)->triplets;
+    const linrail_sparse matrix = *((adoption *)data)->matrix;
+    int64_t entry = lr_lower_bound(triplets.row_of, 0, triplets.count, (int32_t)range->begin);
+    for (int64_t row = range->begin; row < range->end; row++) {
+        ((int64_t *)matrix.offsets)[row] = entry + matrix.index_base;
+        for (; entry < triplets.count && triplets.row_of[entry] == row; entry++)
+            triplets.column_of[entry] += matrix.index_base;
+    }
+    return true;
+}
+
+linrail_status lr_assemble_or_adopt(lr_task *task, lr_triplets *triplets, linrail_scalar scalar,
+                                    linrail_sparse *matrix) {
+    /* In ordered entries, any that are dropped come first. */
+    adoption work = {triplets, matrix,
+                     scalar != triplets->scalar || triplets->count == 0 ||
+                         triplets->row_of[0] == LR_DROPPED};
+    LR_TRY(lr_run_ranges(task, triplets->count, LR_POLL_INTERVAL, 0, check_order, &work));
+    if (work.is_unordered)
+        return lr_assemble(task, triplets, scalar, matrix);
+    LR_TRY(lr_new_sparse(task, triplets->rows, triplets->columns, scalar, matrix));
+    LR_TRY(lr_run_ranges(task, triplets->rows + 1,
+                         lr_rows_per_range(triplets->rows, triplets->count), 1, adopt_rows, &work));
+    matrix->indices = triplets->column_of;
+    matrix->values = triplets->values;
+    triplets->column_of = NULL;
+    triplets->values = NULL;
     return LINRAIL_OK;
 }

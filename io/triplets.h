@@ -21,6 +21,10 @@ typedef struct lr_triplets {
     const lr_records *source;
 } lr_triplets;
 
+/* Allocates the arrays, which lr_free_triplets frees, after a failure too. */
+linrail_status lr_allocate_triplets(lr_task *task, int64_t capacity, lr_triplets *triplets);
+void lr_free_triplets(lr_task *task, lr_triplets *triplets);
+
 static inline lr_value lr_triplet_value(const lr_triplets *triplets, int64_t entry) {
     return lr_load_value(triplets->values, triplets->scalar, entry);
 }
@@ -38,5 +42,9 @@ int64_t lr_triplet_line(const lr_triplets *triplets, int64_t entry);
  * the matrix, after a failure too. */
 linrail_status lr_assemble(lr_task *task, const lr_triplets *triplets, linrail_scalar scalar,
                            linrail_sparse *matrix);
+
+/* The same, but if the entries are in CSR order already, the matrix takes over their arrays. */
+linrail_status lr_assemble_or_adopt(lr_task *task, lr_triplets *triplets, linrail_scalar scalar,
+                                    linrail_sparse *matrix);
 
 #endif
