@@ -5,7 +5,7 @@ set -euo pipefail
 
 build=$1
 jobs=$2
-python_tools=$build/lint-tools
+tools=$build/lint-tools
 failed=()
 
 # check NAME PATTERN... -- COMMAND...: runs the command on the project's files that match.
@@ -25,19 +25,21 @@ check() {
 }
 
 tidy() {
-    printf '%s\0' "$@" | xargs -0 -n 1 -P "$jobs" clang-tidy -p "$build" --quiet 2>&1 |
+    # Clang before version 18 stops at this flag of GCC's, which has no bearing on the checks.
+    sed 's/ -fcx-limited-range//' "$build/compile_commands.json" >"$tools/compile_commands.json"
+    printf '%s\0' "$@" | xargs -0 -n 1 -P "$jobs" clang-tidy -p "$tools" --quiet 2>&1 |
         sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 
 git rev-parse --is-inside-work-tree >/dev/null
-[[ -x $python_tools/bin/pip ]] || python3 -m venv "$python_tools"
-"$python_tools/bin/pip" install --quiet --disable-pip-version-check -r scripts/lint-requirements.txt
+[[ -x $tools/bin/pip ]] || python3 -m venv "$tools"
+"$tools/bin/pip" install --quiet --disable-pip-version-check -r scripts/lint-requirements.txt
 
 check clang-format '*.c' '*.h' '*.cu' '*.cuh' -- clang-format --dry-run --Werror
 check shellcheck '*.sh' .ci/run -- shellcheck
-check "ruff check" '*.py' -- "$python_tools/bin/ruff" check --quiet
-check "ruff format" '*.py' -- "$python_tools/bin/ruff" format --quiet --diff
-check mypy '*.py' ':!tests/' -- "$python_tools/bin/mypy"
+check "ruff check" '*.py' -- "$tools/bin/ruff" check --quiet
+check "ruff format" '*.py' -- "$tools/bin/ruff" format --quiet --diff
+check mypy '*.py' ':!tests/' -- "$tools/bin/mypy"
 check clang-tidy '*.c' -- tidy
 
 if ((${#failed[@]} > 0)); then
