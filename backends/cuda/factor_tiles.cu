@@ -170,14 +170,16 @@ __device__ void finish_diagonal(const Tile<T> &tile, SharedMatrix<T> l, SharedMa
     __syncthreads();
     factor_pivots<T, STRIP<T>>(tile.factors, tile.front.first_column + tile.columns.first, order, l,
                                own_half() ? x : l, row);
-    for (int column = own_half(); column <= row && row < order; column += 2) {
-        if (column < row)
-            *tile.in_panel(order - 1 - row, order - 1 - column) = l(row, column);
-        else
-            *tile.in_panel(row, row) = x(row, row);
-    }
+    if (row < order && own_half() == 0)
+        *tile.in_panel(row, row) = x(row, row);
+    int below_diagonal = row < order ? row : 0;
+    T *turned = tile.in_panel(order - 1 - row, order - 1);
+#pragma unroll 8
+    for (int column = own_half(); column < below_diagonal; column += 2)
+        turned[-int64_t{column} * tile.front.stride] = l(row, column);
     publish(tile.finished_tiles(tile.task.row));
-    for (int column = own_half(); column < row && row < order; column += 2)
+#pragma unroll 4
+    for (int column = own_half(); column < below_diagonal; column += 2)
         *tile.in_panel(row, column) = conjugate(x(column, row));
 }
 

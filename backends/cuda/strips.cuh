@@ -17,8 +17,11 @@ struct SharedMatrix {
     }
 };
 
+constexpr int WIDEST_STRIP = 8;
+
+/* With room for a strip to read past the end. */
 __host__ __device__ constexpr int packed_entries(int order) {
-    return order * (order + 1) / 2;
+    return order * (order + 1) / 2 + WIDEST_STRIP;
 }
 
 /* The columns [first, first + count) of one row. */
@@ -29,15 +32,12 @@ struct Strip {
     int first;
     int count;
 
-    __device__ bool has(SharedMatrix<T> x, int offset) const {
-        return offset < count && (!x.is_packed || first + offset <= row);
-    }
-
-    /* Loads the strip of X - X(:, 0:depth) L(:, 0:depth)^H. */
+    /* Loads the strip of X - X(:, 0:depth) L(:, 0:depth)^H. Places beyond `count`, or above a
+     * packed diagonal, get numbers that mean nothing: a test for them would serialize the loads. */
     __device__ void load(SharedMatrix<T> x, SharedMatrix<T> l, int depth) {
 #pragma unroll
         for (int j = 0; j < WIDTH; j++)
-            at[j] = has(x, j) ? x(row, first + j) : T();
+            at[j] = x(row, first + min(j, count - 1));
         const T *own = x.values + row;
         const T *factors = l.values + first;
 #pragma unroll 4
@@ -45,23 +45,24 @@ struct Strip {
             T left = -*own;
 #pragma unroll
             for (int j = 0; j < WIDTH; j++)
-                if (j < count)
-                    at[j] = multiply_add(left, conjugate(factors[j]), at[j]);
+                at[j] = multiply_add(left, conjugate(factors[j]), at[j]);
             own += x.stride - x.is_packed * (p + 1);
             factors += l.stride - (p + 1);
         }
     }
 
     __device__ void store(SharedMatrix<T> x) const {
+        int stored = x.is_packed ? min(count, row - first + 1) : count;
 #pragma unroll
         for (int j = 0; j < WIDTH; j++)
-            if (has(x, j))
+            if (j < stored)
                 x(row, first + j) = at[j];
     }
 };
 
 /* Every thread factors the strip's diagonal corner for itself, which is quicker than passing each
- * column around, and substitutes its own row on the way. Returns the first failed column, or WIDTH.
+ * column around, and substitutes its own row on the way. Returns the first failed column, which may
+ * lie beyond the strip, or WIDTH.
  */
 template <class T, int WIDTH>
 __device__ int finish_with_corner(Strip<T, WIDTH> &strip, const T (&shared_corner)[WIDTH][WIDTH]) {
@@ -70,7 +71,7 @@ __device__ int finish_with_corner(Strip<T, WIDTH> &strip, const T (&shared_corne
     for (int i = 0; i < WIDTH; i++)
 #pragma unroll
         for (int j = 0; j <= i; j++)
-            corner[i][j] = i < strip.count ? shared_corner[i][j] : convert<T>(i == j ? 1.0F : 0.0F);
+            corner[i][j] = shared_corner[i][j];
     int failure = WIDTH;
 #pragma unroll
     for (int j = 0; j < WIDTH; j++) {
@@ -129,13 +130,11 @@ __device__ void substitute_row(SharedMatrix<T> l, SharedMatrix<T> x, int row) {
         strip.load(x, l, first);
 #pragma unroll
         for (int j = 0; j < WIDTH; j++) {
-            const T *column = &l(first, first + j);
-            if (j < strip.count)
-                strip.at[j] = strip.at[j] * real_part(column[j]);
+            const T *column = &l(first, first + min(j, strip.count - 1));
+            strip.at[j] = strip.at[j] * real_part(column[j]);
 #pragma unroll
             for (int i = j + 1; i < WIDTH; i++)
-                if (i < strip.count)
-                    strip.at[i] = multiply_add(-strip.at[j], conjugate(column[i]), strip.at[i]);
+                strip.at[i] = multiply_add(-strip.at[j], conjugate(column[i]), strip.at[i]);
         }
         strip.store(x);
     }
