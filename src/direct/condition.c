@@ -5,42 +5,49 @@
 #include "direct/plan.h"
 
 enum {
-    MOST_ASCENTS = 4
+    MOST_ASCENTS = 4,
+    MOST_PROBES = 2 * MOST_ASCENTS + 2
 };
 
 static const double SINGULAR_IN_INVERSE_EPSILONS = 1e-2;
 
+typedef struct estimator {
+    linrail_direct *plan;
+    linrail_stage stage;
+    int probes;
+} estimator;
+
 /* Replaces the plan's vector by A^-1 times a probe, and summarizes that. */
-static linrail_status try_probe(linrail_direct *plan, lr_probe kind, int64_t unit_row,
-                                linrail_stage *stage, lr_summary *image) {
+static linrail_status try_probe(estimator *search, lr_probe kind, int64_t unit_row,
+                                lr_summary *image) {
+    linrail_direct *plan = search->plan;
     const lr_solve_space *space = &plan->single;
     lr_plan_vectors(plan)->probe(plan->choice.device, space->x, plan->tree.size, kind, unit_row);
-    lr_apply_inverse(plan, space, plan->scaling.excess, space->x, NULL, space->x, stage);
+    lr_apply_inverse(plan, space, plan->scaling.excess, space->x, NULL, space->x, &search->stage);
     LR_TRY(lr_summarize(plan, space, space->x, image));
-    return lr_should_stop(plan->context) ? lr_progress(plan->context, "condition", 0) : LINRAIL_OK;
+    return lr_progress(plan->context, "condition", (double)++search->probes / MOST_PROBES);
 }
 
-static linrail_status estimate_inverse_norm(linrail_direct *plan, linrail_stage *stage,
-                                            double *norm) {
+static linrail_status estimate_inverse_norm(estimator *search, double *norm) {
     lr_summary image;
-    LR_TRY(try_probe(plan, LR_PROBE_UNIFORM, 0, stage, &image));
+    LR_TRY(try_probe(search, LR_PROBE_UNIFORM, 0, &image));
     *norm = image.sum;
     for (int ascent = 0; ascent < MOST_ASCENTS; ascent++) {
         /* A^-H sign(A^-1 v) is the gradient. Its largest entry bounds the norm of that column from
          * below, so one that promises little more than is known ends the search. */
-        LR_TRY(try_probe(plan, LR_PROBE_SIGNS, 0, stage, &image));
+        LR_TRY(try_probe(search, LR_PROBE_SIGNS, 0, &image));
         bool is_promising = ascent == 0 || image.largest > 1.05 * *norm;
         *norm = fmax(*norm, image.largest);
         if (!is_promising)
             break;
-        LR_TRY(try_probe(plan, LR_PROBE_UNIT, image.largest_row, stage, &image));
+        LR_TRY(try_probe(search, LR_PROBE_UNIT, image.largest_row, &image));
         bool is_stalled = image.sum <= 1.05 * *norm;
         *norm = fmax(*norm, image.sum);
         if (is_stalled)
             break;
     }
-    LR_TRY(try_probe(plan, LR_PROBE_ALTERNATING, 0, stage, &image));
-    *norm = fmax(*norm, image.sum / (1.5 * plan->tree.size));
+    LR_TRY(try_probe(search, LR_PROBE_ALTERNATING, 0, &image));
+    *norm = fmax(*norm, image.sum / (1.5 * search->plan->tree.size));
     return LINRAIL_OK;
 }
 
@@ -49,10 +56,12 @@ linrail_status lr_estimate_condition(linrail_direct *plan) {
         plan->result.condition_estimate = 1;
         return LINRAIL_OK;
     }
-    linrail_stage stage = lr_stage_begin(plan->context, "condition", plan->choice.device->name);
+    estimator search = {.plan = plan,
+                        .stage =
+                            lr_stage_begin(plan->context, "condition", plan->choice.device->name)};
     double inverse_norm = 0;
-    linrail_status status = estimate_inverse_norm(plan, &stage, &inverse_norm);
-    lr_stage_replace(plan->context, &plan->ledger, stage);
+    linrail_status status = estimate_inverse_norm(&search, &inverse_norm);
+    lr_stage_replace(plan->context, &plan->ledger, search.stage);
     LR_TRY(status);
     double condition = plan->survey.scaled_norm * inverse_norm;
     plan->result.condition_estimate = condition;

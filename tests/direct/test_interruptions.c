@@ -168,6 +168,7 @@ typedef struct watcher {
     int cancelling_call;
     linrail_context *context_to_flag; /* if set, cancels by the flag in mid-work instead */
     bool saw_factor;
+    bool saw_condition;
     bool saw_a_bad_call;
 } watcher;
 
@@ -176,6 +177,7 @@ static int watch(void *data, const char *stage, double fraction) {
     if (!pthread_equal(pthread_self(), watching->caller) || !(fraction >= 0 && fraction <= 1))
         watching->saw_a_bad_call = true;
     watching->saw_factor |= strcmp(stage, "factor") == 0;
+    watching->saw_condition |= strcmp(stage, "condition") == 0 && fraction > 0;
     if (++watching->calls != watching->cancelling_call)
         return 0;
     linrail_context_cancel(watching->context_to_flag);
@@ -210,6 +212,7 @@ static void the_callback_can_cancel_at_any_call(void **state) {
         end_case();
     }
     assert_true(watching.saw_factor);
+    assert_true(watching.saw_condition);
     assert_false(watching.saw_a_bad_call);
 }
 
