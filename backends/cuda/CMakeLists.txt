@@ -12,6 +12,15 @@ if(NOT CMAKE_CUDA_COMPILER AND LINRAIL_CUDA STREQUAL "AUTO")
     return()
 endif()
 
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE banner)
+if(banner MATCHES "release ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_LESS 12.0)
+    if(NOT LINRAIL_CUDA STREQUAL "AUTO")
+        message(FATAL_ERROR "The plug-in needs CUDA 12 or later, not ${CMAKE_MATCH_1}")
+    endif()
+    message(WARNING "CUDA ${CMAKE_MATCH_1} is older than 12: building for the CPU alone")
+    return()
+endif()
+
 # Code for sm_80 also runs on sm_86 and sm_89, and newer cards compile the PTX of sm_90.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPU architectures")

@@ -35,19 +35,19 @@ __global__ void place_entries(lr_factors factors) {
     if (global_team() >= pattern.size)
         return;
     int32_t pivot = static_cast<int32_t>(global_team());
-    RowShare share = share_of_row(pattern, factors.order[pivot]);
+    RowShare share = share_of_row(pattern, factors.columns.order[pivot]);
     const lr_front front = factors.fronts[factors.front_of[pivot]];
     const T *values = static_cast<const T *>(factors.matrix.values);
     T *column = panel_entry<T>(factors, front, 0, pivot - front.first_column);
     for (int64_t entry = share.first; entry < share.end; entry += ROW_LANES) {
         int32_t other = pattern.neighbors[entry];
-        int32_t step = factors.step[other];
+        int32_t step = factors.rows.step[other];
         if (step < pivot)
             continue;
         int row = lr_front_row(&front, factors.update_rows, step);
         Wide<T> value = convert<Wide<T>>(conjugate(values[entry]));
         column[row < front.pivots ? row : row + front.gap] =
-            convert<T>(value * factors.scale[share.row] * factors.scale[other]);
+            convert<T>(value * factors.columns.scale[share.row] * factors.rows.scale[other]);
     }
 }
 

@@ -130,12 +130,16 @@ __global__ void residual_entry(lr_matrix matrix, bool adjoint, int width, const 
     RowShare share = share_of_row(matrix.pattern, target / width);
     const T *values = static_cast<const T *>(matrix.values);
     Wide<T> sum = {};
+    Wide<T> excess = {}; // Kahan's: a long row's rounding would pass the tolerance
 #pragma unroll 4
     for (int64_t entry = share.first; entry < share.end; entry += ROW_LANES) {
         T value = adjoint ? conjugate(mirror_value(matrix.pattern, values, share.row, entry))
                           : values[entry];
         T factor = x[int64_t{matrix.pattern.neighbors[entry]} * width + column];
-        sum = multiply_add(convert<Wide<T>>(value), convert<Wide<T>>(factor), sum);
+        Wide<T> term = multiply_add(convert<Wide<T>>(value), convert<Wide<T>>(factor), -excess);
+        Wide<T> next = sum + term;
+        excess = (next - sum) - term;
+        sum = next;
     }
     sum = group_sum<ROW_LANES>(sum);
     if (share.leads)

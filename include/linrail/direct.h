@@ -48,7 +48,7 @@ typedef struct linrail_direct_result {
     int64_t factor_nonzeros;   /* of L with its diagonal, without padding */
     double flops;              /* sum of L's squared column counts; times 4 if complex */
     double executed_flops;     /* with the zeros that pad the fronts */
-    int64_t predicted_bytes;   /* on the plan's device, to factor and to solve for one column */
+    int64_t predicted_bytes;   /* more on the plan's device, to factor and solve one column */
     double backward_error;     /* |b - Ax| / (|A| |x| + |b|), infinity norm, worst column */
     double condition_estimate; /* 1-norm, after equilibration */
     double log_determinant;    /* natural logarithm of |det A| */

@@ -59,12 +59,18 @@ typedef struct lr_front_shape {
     int64_t link_bytes; /* private storage for each link */
 } lr_front_shape;
 
+/* How the matrix's rows, or its columns, enter the factorization. */
+typedef struct lr_side {
+    const int32_t *order; /* the caller's index at each step of elimination */
+    const int32_t *step;  /* the inverse of `order` */
+    const double *scale;  /* by the caller's index */
+} lr_side;
+
 /* One plan's arrays, all on the device. */
 typedef struct lr_factors {
     lr_matrix matrix;
-    const int32_t *order; /* the caller's row at each step of elimination */
-    const int32_t *step;  /* the inverse of `order` */
-    const double *scale;
+    lr_side rows;
+    lr_side columns; /* for a Hermitian matrix, the same arrays */
 
     const lr_front *fronts;
     const int32_t *children;

@@ -179,7 +179,7 @@ size_t linrail_report_json(const linrail_report *report, char *text, size_t capa
     writer out = {.text = text, .capacity = text ? capacity : 0};
     if (report)
         put_report(&out, report);
-    if (out.capacity > 0)
+    if (text && capacity > 0)
         text[out.length < out.capacity ? out.length : out.capacity - 1] = '\0';
     return out.length;
 }

@@ -57,7 +57,7 @@ linrail_status lr_account_charge(linrail_context *context, lr_account *account, 
     if (request >= account->first_refused && request <= account->last_refused)
         return refuse(context, account, bytes);
     LR_TRY(lr_account_check(context, account, bytes, "the next step"));
-    int64_t used = account->used += bytes;
+    int64_t used = atomic_fetch_add(&account->used, bytes) + bytes;
     int64_t peak = account->peak;
     while (used > peak && !atomic_compare_exchange_weak(&account->peak, &peak, used)) {
     }

@@ -23,7 +23,7 @@ static linrail_status try_probe(estimator *search, lr_probe kind, int64_t unit_r
     linrail_direct *plan = search->plan;
     const lr_solve_space *space = &plan->single;
     lr_plan_vectors(plan)->probe(plan->choice.device, space->x, plan->tree.size, kind, unit_row);
-    lr_apply_inverse(plan, space, plan->scaling.excess, space->x, NULL, space->x, &search->stage);
+    lr_apply_inverse(plan, space, LR_EQUILIBRATED_MATRIX, space->x, NULL, space->x, &search->stage);
     LR_TRY(lr_summarize(plan, space, space->x, image));
     return lr_progress(plan->context, "condition", (double)++search->probes / MOST_PROBES);
 }

@@ -108,8 +108,9 @@ static linrail_status refuse_indefinite(linrail_direct *plan, int32_t failure_ma
 static linrail_status conclude(linrail_direct *plan) {
     lr_device *device = plan->choice.device;
     const lr_factors *factors = &plan->factors;
-    lr_plan_vectors(plan)->sum_logs(device, factors->diagonal, factors->scale, factors->order,
-                                    plan->tree.size, plan->findings->log_parts);
+    lr_plan_vectors(plan)->sum_logs(device, factors->diagonal, factors->rows.scale,
+                                    factors->rows.order, plan->tree.size,
+                                    plan->findings->log_parts);
     lr_factor_findings findings;
     LR_TRY(lr_fetch(device, &findings, plan->findings, sizeof findings));
     LR_TRY(lr_progress(plan->context, "factor", 1));

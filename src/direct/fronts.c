@@ -13,6 +13,7 @@ typedef struct grouping {
     const lr_elimination *tree;
     const lr_front_shape *shape;
     int32_t *pivots; /* 0 once the group has joined its parent's */
+    float *waste;    /* the cost of the group's explicit zeros */
 } grouping;
 
 static double sum_of_squares(double last) {
@@ -32,25 +33,29 @@ static int32_t previous_sibling(const lr_elimination *tree, int32_t child) {
     return tree->first[child] - 1;
 }
 
-static bool merging_pays(const grouping *groups, int32_t child, int32_t head, int32_t last) {
+/* Columns that join a parent must wait for its other children, instead of running beside them. */
+static bool would_delay(const grouping *groups, int32_t child, int32_t head) {
     const lr_elimination *tree = groups->tree;
-    const lr_front_shape *shape = groups->shape;
-    int64_t pivots = groups->pivots[child];
-    double updates = tree->counts[child] - 1;
-    double parent_rows = (double)groups->pivots[last] + tree->counts[last] - 1;
-    /* Columns that join a parent must wait for its other children, instead of running beside them.
-     */
     int64_t rivals = subtree_size(tree, head) - 1 - subtree_size(tree, child);
-    if (pivots > NARROW_PIVOTS && rivals * RIVAL_SHARE > subtree_size(tree, child))
-        return false;
-    double zeros = (double)pivots * (parent_rows - updates);
-    double added = zeros * (parent_rows + updates + (double)pivots + shape->zero_cost);
-    return added <= shape->front_cost + shape->update_cost * updates * updates / 2;
+    return groups->pivots[child] > NARROW_PIVOTS &&
+           rivals * RIVAL_SHARE > subtree_size(tree, child);
 }
 
+/* All of a child's zeros count against the one update that merging saves. Along a chain of columns
+ * that gives the width with the least cost for each. */
 static void try_merging(const grouping *groups, int32_t child, int32_t head, int32_t last) {
-    if (!merging_pays(groups, child, head, last))
+    const lr_elimination *tree = groups->tree;
+    const lr_front_shape *shape = groups->shape;
+    double pivots = groups->pivots[child];
+    double updates = tree->counts[child] - 1;
+    double parent_rows = (double)groups->pivots[last] + tree->counts[last] - 1;
+    double zeros = pivots * (parent_rows - updates);
+    double waste =
+        groups->waste[child] + zeros * (parent_rows + updates + pivots + shape->zero_cost);
+    double saving = shape->front_cost + shape->update_cost * updates * updates / 2;
+    if ((zeros > 0 && waste > saving) || would_delay(groups, child, head))
         return;
+    groups->waste[last] = fmaxf(groups->waste[last], (float)waste);
     groups->pivots[last] += groups->pivots[child];
     groups->pivots[child] = 0;
 }
@@ -84,6 +89,7 @@ static int32_t form_groups(const grouping *groups) {
         for (; continues(tree, last); last++)
             groups->pivots[last] = 0;
         groups->pivots[last] = last - head + 1;
+        groups->waste[last] = 0;
         absorb_children(groups, head, last);
     }
     int32_t count = 0;
@@ -143,10 +149,12 @@ linrail_status lr_group_fronts(lr_pool *pool, const lr_elimination *elimination,
                                const lr_front_shape *shape, lr_front_tree *tree) {
     *tree = (lr_front_tree){.size = elimination->size};
     tree->step = LR_NEW(pool, int32_t, tree->size);
-    if (!tree->step)
+    float *waste = LR_NEW(pool, float, tree->size);
+    if (pool->failed)
         return LINRAIL_OUT_OF_MEMORY;
-    grouping groups = {elimination, shape, tree->step};
+    grouping groups = {elimination, shape, tree->step, waste};
     tree->front_count = form_groups(&groups);
+    lr_free(pool->context, waste);
     tree->order = LR_NEW(pool, int32_t, tree->size);
     tree->front_of = LR_NEW(pool, int32_t, tree->size);
     tree->fronts = LR_NEW(pool, lr_front, tree->front_count);

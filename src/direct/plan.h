@@ -109,9 +109,13 @@ linrail_status lr_plan_solve_space(linrail_direct *plan, int32_t width, lr_solve
 /* About as many real multiply-adds as the device does between two reports of progress. */
 double lr_plan_slice_flops(const linrail_direct *plan);
 
-/* to = addend + D F^-1 D from, for the factored matrix F, D = diag(scale) and an optional addend.
- * Adds its flops to `stage`. */
-void lr_apply_inverse(const linrail_direct *plan, const lr_solve_space *space, const double *scale,
+typedef enum lr_inverse_of {
+    LR_GIVEN_MATRIX,
+    LR_EQUILIBRATED_MATRIX
+} lr_inverse_of;
+
+/* to = addend + A^-1 from, with an optional addend. Adds its flops to `stage`. */
+void lr_apply_inverse(const linrail_direct *plan, const lr_solve_space *space, lr_inverse_of which,
                       void *from, const void *addend, void *to, linrail_stage *stage);
 
 /* Summarizes each column of a block. */

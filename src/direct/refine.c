@@ -10,20 +10,23 @@ enum {
     MARGIN = 4 /* below the tolerance, so that a residual rounded another way still meets it */
 };
 
-void lr_apply_inverse(const linrail_direct *plan, const lr_solve_space *space, const double *scale,
+void lr_apply_inverse(const linrail_direct *plan, const lr_solve_space *space, lr_inverse_of which,
                       void *from, const void *addend, void *to, linrail_stage *stage) {
     lr_device *device = plan->choice.device;
-    const int32_t *order = plan->factors.order;
+    const lr_side *rows = &plan->factors.rows;
+    const lr_side *columns = &plan->factors.columns;
+    bool is_given = which == LR_GIVEN_MATRIX;
     int32_t width = space->width;
     lr_move move = {.rows = plan->tree.size,
                     .columns = width,
                     .to = {space->work, width, 1, NULL},
-                    .from = {from, width, 1, order},
-                    .scale = scale};
+                    .from = {from, width, 1, rows->order},
+                    .scale = is_given ? rows->scale : plan->scaling.excess};
     lr_plan_vectors(plan)->move(device, &move);
     lr_plan_kernels(plan)->solve(device, &plan->factors, width, space->work, space->update_vectors);
     move.from = move.to;
-    move.to = (lr_strided){to, width, 1, order};
+    move.to = (lr_strided){to, width, 1, columns->order};
+    move.scale = is_given ? columns->scale : plan->scaling.excess;
     move.addend = addend;
     lr_plan_vectors(plan)->move(device, &move);
     stage->flops +=
@@ -81,8 +84,7 @@ linrail_status lr_refine(linrail_direct *plan, lr_solve_space *space, bool adjoi
     while (is_converging && error > target && steps < MOST_STEPS) {
         void *candidate = space->candidate;
         double new_error = 0;
-        lr_apply_inverse(plan, space, plan->scaling.scale, space->residual, space->x, candidate,
-                         stage);
+        lr_apply_inverse(plan, space, LR_GIVEN_MATRIX, space->residual, space->x, candidate, stage);
         LR_TRY(measure(plan, space, adjoint, b_columns, candidate, stage, &new_error));
         is_converging = new_error <= error / 2;
         if (new_error < error) {

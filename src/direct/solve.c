@@ -174,7 +174,7 @@ static linrail_status solve_block(solver *solve, int64_t first, linrail_stage *s
     linrail_context *context = plan->context;
     lr_solve_space *space = &solve->space;
     LR_TRY(load_block(solve, first));
-    lr_apply_inverse(plan, space, plan->scaling.scale, space->b, NULL, space->x, stage);
+    lr_apply_inverse(plan, space, LR_GIVEN_MATRIX, space->b, NULL, space->x, stage);
     if (!plan->options.skip_check) {
         LR_TRY(lr_synchronize(plan->choice.device));
         lr_stage_add(context, &plan->ledger, *stage);

@@ -61,14 +61,15 @@ static void lay_out_matrix(layout *lay) {
     }
     plan->scaling.scale = LR_TAKE(&lay->arena, double, size);
     plan->scaling.excess = LR_TAKE(&lay->arena, double, size);
-    plan->factors.scale = plan->scaling.scale;
+    plan->factors.rows.scale = plan->scaling.scale;
 }
 
 static void lay_out_tree(layout *lay) {
     const lr_front_tree *tree = &lay->plan->tree;
     lr_factors *factors = &lay->plan->factors;
-    factors->order = SHARE(lay, tree->order, tree->size);
-    factors->step = SHARE(lay, tree->step, tree->size);
+    factors->rows.order = SHARE(lay, tree->order, tree->size);
+    factors->rows.step = SHARE(lay, tree->step, tree->size);
+    factors->columns = factors->rows;
     factors->front_of = SHARE(lay, tree->front_of, tree->size);
     factors->fronts = SHARE(lay, tree->fronts, tree->front_count);
     factors->children = SHARE(lay, tree->children, tree->front_count);

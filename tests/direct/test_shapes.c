@@ -35,11 +35,26 @@ static void refinement_and_the_condition_estimate(void **state) {
     check_shapes(*state, shapes, LR_COUNT(shapes), check_with_defaults);
 }
 
+/* Equal terms round the same way, so a plain sum along the full row drifts past the tolerance. */
+static void a_long_row_of_equal_entries(void **state) {
+    model a = arrow_model(LINRAIL_FLOAT64, 20000);
+    block ones = zero_block(a.scalar, a.order, 1);
+    for (int64_t entry = 0; entry < a.count; entry++)
+        a.entries[entry].value = entry < a.order ? 1 : 0.1;
+    a.entries[a.order - 1].value = 0.1 * a.order;
+    for (int32_t row = 0; row < a.order; row++)
+        ones.values[row] = 1;
+    solver s = factored_solver(*state, a, (linrail_direct_options){0});
+    block x = solve(&s, &ones);
+    assert_at_most(backward_error(&a, LINRAIL_PLAIN, &ones, &x), promised_error(a.scalar));
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(dense_matrices_around_the_tile_sizes),
         cmocka_unit_test(sparse_matrices),
         cmocka_unit_test(refinement_and_the_condition_estimate),
+        cmocka_unit_test(a_long_row_of_equal_entries),
     };
     return RUN_ON_EACH_DEVICE(tests);
 }

@@ -62,7 +62,7 @@ static inline int leave_folder(void **state) {
 }
 
 #define FILE_TEST(name) cmocka_unit_test_setup_teardown(name, enter_folder, leave_folder)
-#define NO_STATE __attribute__((unused)) void **state
+#define NO_STATE __attribute__((unused)) void **state /* NOLINT(bugprone-macro-parentheses) */
 
 static inline void save_bytes(const char *path, const void *bytes, size_t size) {
     FILE *file = fopen(path, "wb");

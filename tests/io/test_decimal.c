@@ -44,7 +44,8 @@ static void random_digits_round_correctly(NO_STATE) {
             text[digit] = (char)('0' + random_bits(&seed) % 10);
         text[random_bits(&seed) % (uint64_t)length] = '.';
         int range = trial % 2 ? 30 : 345;
-        snprintf(text + length, 8, "e%d", (int)(random_bits(&seed) % (2U * range)) - range);
+        snprintf(text + length, 8, "e%d",
+                 (int)(random_bits(&seed) % (2 * (uint64_t)range)) - range);
         assert_parses_exactly(text);
     }
 }

@@ -55,16 +55,17 @@ static void place_entries(const open_front *open, lr_span rows, lr_span columns,
     int32_t last_step = step_of_row(open, rows.first + rows.count - 1);
     for (int32_t column = 0; column < columns.count; column++) {
         int32_t pivot = open->front->first_column + columns.first + column;
-        int32_t vertex = factors->order[pivot];
+        int32_t vertex = factors->columns.order[pivot];
         int32_t lowest = pivot > first_step ? pivot : first_step;
         for (int64_t entry = pattern->starts[vertex]; entry < pattern->starts[vertex + 1];
              entry++) {
             int32_t other = pattern->neighbors[entry];
-            int32_t step = factors->step[other];
+            int32_t step = factors->rows.step[other];
             if (step < lowest || step > last_step)
                 continue;
             int32_t row = lr_front_row(open->front, factors->update_rows, step) - rows.first;
-            wide scaled = conjugate(values[entry]) * factors->scale[vertex] * factors->scale[other];
+            wide scaled = conjugate(values[entry]) * factors->columns.scale[vertex] *
+                          factors->rows.scale[other];
             *block_at(target, row, column).values = (scalar)scaled;
         }
     }

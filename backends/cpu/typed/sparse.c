@@ -97,11 +97,15 @@ static void residual(lr_device *device, const lr_matrix *matrix, bool adjoint, i
     for (int32_t row = 0; row < pattern->size; row++) {
         for (int64_t column = 0; column < width; column++) {
             wide sum = 0;
+            wide excess = 0; /* Kahan's: a long row's rounding would pass the tolerance */
             for (int64_t entry = pattern->starts[row]; entry < pattern->starts[row + 1]; entry++) {
                 wide value =
                     adjoint ? conjugate(mirror_value(pattern, values, row, entry)) : values[entry];
-                sum += value *
-                       ((const scalar *)x)[(int64_t)pattern->neighbors[entry] * width + column];
+                int64_t source = (int64_t)pattern->neighbors[entry] * width + column;
+                wide term = value * ((const scalar *)x)[source] - excess;
+                wide next = sum + term;
+                excess = (next - sum) - term;
+                sum = next;
             }
             int64_t target = (int64_t)row * width + column;
             ((scalar *)r)[target] = (scalar)(((const scalar *)b)[target] - sum);
