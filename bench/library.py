@@ -10,7 +10,7 @@ from typing import Any
 from devices import Array, address, is_on_gpu
 
 DEVICES = {"cpu": 1, "cuda": 2}
-ORDERINGS = {"auto": 0, "natural": 1, "amd": 3}
+ORDERINGS = {"auto": 0, "natural": 1, "amd": 3, "nd": 4}
 SYMMETRIC = 1
 PLAIN = 0
 

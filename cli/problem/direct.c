@@ -28,7 +28,7 @@ static const choice methods[] = {
 
 static const choice orderings[] = {
     {"auto", LINRAIL_ORDERING_AUTO},
-    {"nd", NOT_IN_THIS_VERSION},
+    {"nd", LINRAIL_ORDERING_ND},
     {"amd", LINRAIL_ORDERING_AMD},
     {"natural", LINRAIL_ORDERING_NATURAL},
     {0},
@@ -43,7 +43,7 @@ const option analysis_options[] = {
      .target = &settings.method,
      .choices = methods},
     {.name = "--ordering",
-     .help = "amd is approximate minimum degree; natural keeps\nthe file's order",
+     .help = "nested dissection, minimum degree, or the\nfile's order; auto takes nd or amd",
      .parse = parse_choice,
      .target = &settings.ordering,
      .choices = orderings},

@@ -8,6 +8,7 @@
 
 #include <linrail/context.h>
 #include <linrail/matrix.h>
+#include <linrail/order.h>
 #include <linrail/report.h>
 
 #ifdef __cplusplus
@@ -18,13 +19,6 @@ typedef enum linrail_direct_method {
     LINRAIL_METHOD_AUTO = 0,
     LINRAIL_METHOD_CHOLESKY = 1 /* A = L L^H, for Hermitian positive definite A */
 } linrail_direct_method;
-
-typedef enum linrail_ordering {
-    LINRAIL_ORDERING_AUTO = 0,
-    LINRAIL_ORDERING_NATURAL = 1,
-    LINRAIL_ORDERING_GIVEN = 2, /* implied by a `permutation` in the options */
-    LINRAIL_ORDERING_AMD = 3    /* approximate minimum degree */
-} linrail_ordering;
 
 typedef struct linrail_direct_options {
     size_t struct_size;

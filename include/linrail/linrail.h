@@ -6,6 +6,7 @@
 #include <linrail/direct.h>
 #include <linrail/io.h>
 #include <linrail/matrix.h>
+#include <linrail/order.h>
 #include <linrail/report.h>
 
 #endif

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "direct/plan.h"
-#include "order/minimum_degree.h"
+#include "order/ordering.h"
 #include "sparse/view.h"
 
 enum {
@@ -33,21 +33,13 @@ static linrail_status import_permutation(linrail_direct *plan, lr_pool *scratch,
 static linrail_status find_ordering(linrail_direct *plan, lr_pool *scratch,
                                     lr_elimination *elimination) {
     const lr_graph *graph = &plan->pattern.graph;
-    int32_t ordering = plan->options.ordering;
+    plan->result.ordering = plan->options.ordering;
+    if (plan->options.ordering != LINRAIL_ORDERING_GIVEN)
+        return lr_find_ordering(scratch, graph, &plan->result.ordering, elimination);
     int32_t *order = LR_NEW(scratch, int32_t, graph->size);
     if (!order)
         return LINRAIL_OUT_OF_MEMORY;
-    if (ordering == LINRAIL_ORDERING_GIVEN) {
-        LR_TRY(import_permutation(plan, scratch, order));
-    } else if (ordering == LINRAIL_ORDERING_NATURAL) {
-        for (int32_t step = 0; step < graph->size; step++)
-            order[step] = step;
-    } else {
-        ordering = LINRAIL_ORDERING_AMD;
-        LR_TRY(lr_minimum_degree(plan->context, graph, order));
-    }
-    plan->result.ordering = ordering;
-    LR_TRY(lr_progress(plan->context, "analyze", 0.7));
+    LR_TRY(import_permutation(plan, scratch, order));
     return lr_eliminate(scratch, graph, order, elimination);
 }
 
@@ -141,11 +133,7 @@ static linrail_status analyze(linrail_direct *plan, const linrail_sparse *a) {
     LR_TRY(lr_plan_enter(plan, LR_PLAN_EMPTY));
     linrail_context *context = plan->context;
     linrail_sparse view;
-    LR_TRY(lr_import_sparse(context, "a", a, &view));
-    if (view.rows != view.columns)
-        return LR_FAIL(context, LINRAIL_INVALID_INPUT,
-                       "the matrix is %" PRId64 " x %" PRId64 "; a direct solve needs a square one",
-                       view.rows, view.columns);
+    LR_TRY(lr_import_square(context, "a", a, &view));
     lr_plan_rewind(plan, LR_PLAN_EMPTY);
     plan->view = view;
     plan->view.offsets = NULL;
@@ -170,8 +158,6 @@ linrail_status linrail_direct_permutation(linrail_direct *plan, void *permutatio
     LR_TRY(lr_plan_enter(plan, LR_PLAN_ANALYZED));
     if (!permutation && plan->tree.size > 0)
         return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT, "permutation is NULL");
-    for (int32_t step = 0; step < plan->tree.size; step++)
-        lr_store_index(permutation, plan->view.index_type, step,
-                       plan->tree.order[step] + plan->view.index_base);
+    lr_export_order(&plan->view, plan->tree.order, permutation);
     return LINRAIL_OK;
 }

@@ -14,7 +14,7 @@ static linrail_status import_options(linrail_context *context, const linrail_dir
     const char *name = "options";
     LR_TRY(lr_import_struct(context, name, theirs, ours, sizeof *ours));
     LR_TRY(lr_check_range(context, name, "method", ours->method, LINRAIL_METHOD_CHOLESKY));
-    LR_TRY(lr_check_range(context, name, "ordering", ours->ordering, LINRAIL_ORDERING_AMD));
+    LR_TRY(lr_check_range(context, name, "ordering", ours->ordering, LINRAIL_ORDERING_ND));
     LR_TRY(lr_check_range(context, name, "reserved", ours->reserved, 0));
     if (!(ours->max_backward_error >= 0))
         return LR_FAIL(

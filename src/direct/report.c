@@ -14,7 +14,8 @@ static int32_t list_figures(linrail_direct *plan) {
     static const char *const methods[] = {[LINRAIL_METHOD_CHOLESKY] = "cholesky"};
     static const char *const orderings[] = {[LINRAIL_ORDERING_NATURAL] = "natural",
                                             [LINRAIL_ORDERING_GIVEN] = "given",
-                                            [LINRAIL_ORDERING_AMD] = "amd"};
+                                            [LINRAIL_ORDERING_AMD] = "amd",
+                                            [LINRAIL_ORDERING_ND] = "nd"};
     const linrail_direct_result *result = &plan->result;
     const linrail_figure figures[] = {
         lr_text_figure("method", methods[result->method]),

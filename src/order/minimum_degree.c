@@ -9,13 +9,23 @@ enum {
     WORK_ARRAYS = 8
 };
 
+/* The slack spares AMD most compactions. */
+static int64_t room_for_lists(const lr_graph *graph) {
+    int64_t entries = graph->starts[graph->size];
+    return entries + entries / 5 + 2 * (int64_t)graph->size;
+}
+
+bool lr_fits_minimum_degree(const lr_graph *graph) {
+    return room_for_lists(graph) <= INT32_MAX;
+}
+
 linrail_status lr_minimum_degree(linrail_context *context, const lr_graph *graph, int32_t *order) {
     int64_t size = graph->size;
     int64_t entries = graph->starts[size];
-    int64_t room = entries + entries / 5 + 2 * size; /* the slack spares AMD most compactions */
+    int64_t room = room_for_lists(graph);
     if (size == 0)
         return LINRAIL_OK;
-    if (room > INT32_MAX)
+    if (!lr_fits_minimum_degree(graph))
         return LR_FAIL(context, LINRAIL_INVALID_INPUT,
                        "%" PRId64 " entries are too many for minimum degree; choose another "
                        "ordering",

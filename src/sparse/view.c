@@ -44,6 +44,16 @@ linrail_status lr_import_sparse(linrail_context *context, const char *name,
     return LINRAIL_OK;
 }
 
+linrail_status lr_import_square(linrail_context *context, const char *name,
+                                const linrail_sparse *theirs, linrail_sparse *ours) {
+    LR_TRY(lr_import_sparse(context, name, theirs, ours));
+    if (ours->rows != ours->columns)
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT,
+                       "the matrix is %" PRId64 " x %" PRId64 ", and must be square", ours->rows,
+                       ours->columns);
+    return LINRAIL_OK;
+}
+
 linrail_status lr_import_dense(linrail_context *context, const char *name,
                                const linrail_dense *theirs, linrail_dense *ours) {
     LR_TRY(check_present(context, name, theirs));

@@ -9,6 +9,8 @@
  * copy has its leading dimension filled in. */
 linrail_status lr_import_sparse(linrail_context *context, const char *name,
                                 const linrail_sparse *theirs, linrail_sparse *ours);
+linrail_status lr_import_square(linrail_context *context, const char *name,
+                                const linrail_sparse *theirs, linrail_sparse *ours);
 linrail_status lr_import_dense(linrail_context *context, const char *name,
                                const linrail_dense *theirs, linrail_dense *ours);
 

@@ -6,7 +6,7 @@
 #include "sparse/view.h"
 
 const linrail_ordering named_orderings[] = {LINRAIL_ORDERING_AUTO, LINRAIL_ORDERING_NATURAL,
-                                            LINRAIL_ORDERING_AMD};
+                                            LINRAIL_ORDERING_AMD, LINRAIL_ORDERING_ND};
 const int32_t named_ordering_count = LR_COUNT(named_orderings);
 
 static void destroy_plan(void *plan) {
