@@ -63,7 +63,7 @@ void begin(lr_device *device, const lr_factors *factors) {
 }
 
 template <class T>
-void solve(lr_device *device, const lr_factors *factors, int32_t width, void *block,
+void solve(lr_device *device, const lr_factors *factors, bool, int32_t width, void *block,
            void *update_vectors) {
     T *x = static_cast<T *>(block);
     T *updates = static_cast<T *>(update_vectors);

@@ -16,9 +16,22 @@ extern "C" {
 #endif
 
 typedef enum linrail_direct_method {
+    /* Finds the symmetry from the values, and takes the first of the three that can work. A plan
+     * stays with its method while new values allow it. */
     LINRAIL_METHOD_AUTO = 0,
-    LINRAIL_METHOD_CHOLESKY = 1 /* A = L L^H, for Hermitian positive definite A */
+    LINRAIL_METHOD_CHOLESKY = 1, /* L L^H, for Hermitian positive definite A */
+    LINRAIL_METHOD_LDL = 2,      /* L D L^H for Hermitian A, and L D L^T for symmetric A */
+    LINRAIL_METHOD_LU = 3
 } linrail_direct_method;
+
+/* How L D L^T and LU choose their pivots. */
+typedef enum linrail_pivoting {
+    LINRAIL_PIVOTING_AUTO = 0, /* static; and delayed, from then on, once that has failed */
+    /* The fast path alone: the structure is fixed in advance, and tiny pivots are perturbed. */
+    LINRAIL_PIVOTING_STATIC = 1,
+    /* The safe path: threshold pivoting with delayed pivots, on the CPU. Its memory may grow. */
+    LINRAIL_PIVOTING_DELAYED = 2
+} linrail_pivoting;
 
 typedef struct linrail_direct_options {
     size_t struct_size;
@@ -31,7 +44,11 @@ typedef struct linrail_direct_options {
     int32_t skip_refinement;   /* the backward error is still measured and judged */
     int32_t skip_check;        /* neither refine nor measure the backward error */
     int32_t skip_condition;    /* do not estimate the condition after each factorization */
-    int32_t reserved;
+    int32_t want_inertia;      /* do what it takes to be sure of a Hermitian matrix's inertia */
+    int32_t pivoting;          /* a linrail_pivoting */
+    /* With LINRAIL_PRECISION_SINGLE, factor a double-precision matrix in single precision and
+     * refine to full accuracy. If that fails, the plan factors in double precision from then on. */
+    int32_t factor_precision; /* a linrail_precision */
 } linrail_direct_options;
 
 /* A real figure that has not been measured is NaN, and such a count is -1. */
@@ -39,8 +56,8 @@ typedef struct linrail_direct_result {
     size_t struct_size;
     int32_t method;            /* the linrail_direct_method in use */
     int32_t ordering;          /* the linrail_ordering in use */
-    int64_t factor_nonzeros;   /* of L with its diagonal, without padding */
-    double flops;              /* sum of L's squared column counts; times 4 if complex */
+    int64_t factor_nonzeros;   /* of L, or of L and U, with the diagonal and without padding */
+    double flops;              /* sum of L's squared column counts; x 2 for LU, x 4 if complex */
     double executed_flops;     /* with the zeros that pad the fronts */
     int64_t predicted_bytes;   /* more on the plan's device, to factor and solve one column */
     double backward_error;     /* |b - Ax| / (|A| |x| + |b|), infinity norm, worst column */
@@ -48,10 +65,17 @@ typedef struct linrail_direct_result {
     double log_determinant;    /* natural logarithm of |det A| */
     int64_t refinement_steps;  /* most over the columns */
     int64_t perturbed_pivots;
-    int64_t positive_eigenvalues;
+    int64_t positive_eigenvalues; /* these three only of a Hermitian matrix, and only if certain */
     int64_t negative_eigenvalues;
     int64_t zero_eigenvalues;
-    int64_t failed_row; /* where definiteness was lost, in the matrix's index base */
+    int64_t failed_row;         /* where definiteness was lost, in the matrix's index base */
+    double determinant_sign[2]; /* det A / |det A|, real and imaginary part */
+    int64_t structural_rank;    /* if a matching was sought */
+    int64_t matchings;          /* how often the plan has matched since its analysis */
+    int64_t delayed_pivots;
+    int64_t gmres_iterations; /* in the latest solve */
+    int32_t pivoting;         /* the linrail_pivoting in use; LINRAIL_PIVOTING_AUTO for Cholesky */
+    int32_t factor_precision; /* the linrail_precision of the factors */
 } linrail_direct_result;
 
 typedef struct linrail_direct linrail_direct;
@@ -64,8 +88,9 @@ linrail_status linrail_direct_create(linrail_context *context,
 void linrail_direct_destroy(linrail_direct *plan);
 
 /* Orders the matrix, chooses the device and predicts fill, flops and memory, without taking that
- * memory. `a->values` may be NULL. The plan keeps its own copy of the pattern. Analyzing again
- * replaces the pattern and keeps the device. */
+ * memory. `a->values` may be NULL, but with them the method and any matching are settled here, and
+ * otherwise the first factorization may have to analyze again. The plan keeps its own copy of the
+ * pattern. Analyzing again replaces the pattern and keeps the device. */
 linrail_status linrail_direct_analyze(linrail_direct *plan, const linrail_sparse *a);
 
 /* Factors the analyzed pattern with `values`, which are in the order and of the type of the

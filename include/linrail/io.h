@@ -13,12 +13,6 @@
 extern "C" {
 #endif
 
-typedef enum linrail_precision {
-    LINRAIL_PRECISION_AUTO = 0, /* an .npy file's own; otherwise double */
-    LINRAIL_PRECISION_DOUBLE = 1,
-    LINRAIL_PRECISION_SINGLE = 2
-} linrail_precision;
-
 typedef struct linrail_read_options {
     size_t struct_size;
     int32_t precision;  /* a linrail_precision */

@@ -24,6 +24,12 @@ size_t linrail_scalar_size(linrail_scalar scalar);
 /* "float64", "float32", "complex128" or "complex64". */
 const char *linrail_scalar_name(linrail_scalar scalar);
 
+typedef enum linrail_precision {
+    LINRAIL_PRECISION_AUTO = 0, /* the matrix's or the .npy file's own; otherwise double */
+    LINRAIL_PRECISION_DOUBLE = 1,
+    LINRAIL_PRECISION_SINGLE = 2
+} linrail_precision;
+
 typedef enum linrail_memory {
     LINRAIL_MEMORY_HOST = 0,
     LINRAIL_MEMORY_DEVICE = 1 /* on the context's CUDA device */

@@ -66,7 +66,9 @@ struct lr_device {
     /* One table for each area and scalar type; NULL where the device cannot run it. */
     const struct lr_vector_kernels *vector[LR_SCALAR_TYPES];
     const struct lr_sparse_kernels *sparse[LR_SCALAR_TYPES];
-    const struct lr_direct_kernels *direct[LR_SCALAR_TYPES];
+    const struct lr_direct_kernels *direct[LR_SCALAR_TYPES];   /* Cholesky */
+    const struct lr_direct_kernels *pivoted[LR_SCALAR_TYPES];  /* L D L^T and LU */
+    const struct lr_delayed_kernels *delayed[LR_SCALAR_TYPES]; /* the host alone has these */
 };
 
 /* A plug-in's one export. It fills `device`, or writes to `why_not` and returns false. Its first

@@ -11,6 +11,13 @@
 
 #include "backend/sparse_kernels.h"
 
+typedef enum lr_factor_kind {
+    LR_CHOLESKY,
+    LR_LDL_HERMITIAN, /* L D L^H, which is also the kind for a real symmetric matrix */
+    LR_LDL_SYMMETRIC, /* L D L^T of a complex matrix */
+    LR_LU
+} lr_factor_kind;
+
 typedef struct lr_front {
     int32_t first_column; /* in elimination order */
     int32_t pivots;
@@ -57,6 +64,8 @@ typedef struct lr_front_shape {
     double least_subtree_work;
     double most_subtree_work;
     int64_t link_bytes; /* private storage for each link */
+    int64_t step_bytes; /* and for each step, such as a pivot's place */
+    int32_t ldl_halves; /* of `panels` that L D L^T takes: 1, or 2 to keep L D as well */
 } lr_front_shape;
 
 /* How the matrix's rows, or its columns, enter the factorization. */
@@ -68,6 +77,9 @@ typedef struct lr_side {
 
 /* One plan's arrays, all on the device. */
 typedef struct lr_factors {
+    int32_t kind;
+    bool values_are_wide; /* the matrix is in double precision, though the factors are in single */
+    /* Only its nonzero entries are sure to have a place in the fronts. */
     lr_matrix matrix;
     lr_side rows;
     lr_side columns; /* for a Hermitian matrix, the same arrays */
@@ -85,8 +97,11 @@ typedef struct lr_factors {
     int64_t subtree_count;
     int64_t forward_count;
     int64_t backward_count;
+    /* For LU, the panels, the updates and each worker's scratch have two halves of these sizes. The
+     * second is laid out like the first, and holds the upper triangles' conjugate transposes. */
     int64_t panel_entries;
-    int64_t scratch_entries; /* for each worker */
+    int64_t update_entries;
+    int64_t scratch_entries;
     int64_t counter_count;
     int32_t workers;
 
@@ -95,8 +110,21 @@ typedef struct lr_factors {
     void *scratch;
     void *links;
     int32_t *counters;
-    double *diagonal;      /* of L */
-    int32_t *failure_mark; /* size minus the first step with no positive pivot; starts as 0 */
+    void *step_data;
+    /* For each step, the pivot's magnitude (for Cholesky, L's diagonal) and its argument over pi
+     * (unused by Cholesky). Their product is the determinant, with the signs of all exchanges
+     * within fronts. For a Hermitian matrix each argument is 0 or 1, and they count the negative
+     * eigenvalues. */
+    double *diagonal;
+    double *half_turns;
+    int32_t
+        *failure_mark; /* size minus Cholesky's first step with no positive pivot; starts as 0 */
+
+    /* L D L^T and LU pivot within a diagonal tile, which never splits a matched pair. Where the
+     * best pivot is below `tiny_pivot` it takes the size `raised_pivot`, and is counted. */
+    double tiny_pivot;
+    double raised_pivot;
+    int32_t *perturbed_count; /* starts as 0 */
 } lr_factors;
 
 typedef struct lr_direct_kernels {
@@ -109,10 +137,10 @@ typedef struct lr_direct_kernels {
     void (*factor_subtrees)(lr_device *device, const lr_factors *factors, int64_t first,
                             int64_t end);
     void (*factor_tiles)(lr_device *device, const lr_factors *factors, int64_t first, int64_t end);
-    /* x = (L L^H)^-1 x for a row-major block in elimination order. `update_vectors` has one row of
-     * workspace for each update row. */
-    void (*solve)(lr_device *device, const lr_factors *factors, int32_t width, void *x,
-                  void *update_vectors);
+    /* x = F^-1 x or F^-H x for the factored matrix F, and a row-major block in elimination order.
+     * `update_vectors` has one row of workspace for each update row. */
+    void (*solve)(lr_device *device, const lr_factors *factors, bool adjoint, int32_t width,
+                  void *x, void *update_vectors);
 } lr_direct_kernels;
 
 /* Counters [0, LR_TICKET_COUNTERS) belong to no front; back ends hand out tasks with them. */

@@ -15,7 +15,9 @@ static linrail_status import_options(linrail_context *context, const linrail_dir
     LR_TRY(lr_import_struct(context, name, theirs, ours, sizeof *ours));
     LR_TRY(lr_check_range(context, name, "method", ours->method, LINRAIL_METHOD_CHOLESKY));
     LR_TRY(lr_check_range(context, name, "ordering", ours->ordering, LINRAIL_ORDERING_ND));
-    LR_TRY(lr_check_range(context, name, "reserved", ours->reserved, 0));
+    LR_TRY(lr_check_range(context, name, "pivoting", ours->pivoting, LINRAIL_PIVOTING_DELAYED));
+    LR_TRY(lr_check_range(context, name, "factor_precision", ours->factor_precision,
+                          LINRAIL_PRECISION_SINGLE));
     if (!(ours->max_backward_error >= 0))
         return LR_FAIL(
             context, LINRAIL_INVALID_INPUT,

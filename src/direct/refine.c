@@ -23,7 +23,8 @@ void lr_apply_inverse(const linrail_direct *plan, const lr_solve_space *space, l
                     .from = {from, width, 1, rows->order},
                     .scale = is_given ? rows->scale : plan->scaling.excess};
     lr_plan_vectors(plan)->move(device, &move);
-    lr_plan_kernels(plan)->solve(device, &plan->factors, width, space->work, space->update_vectors);
+    lr_plan_kernels(plan)->solve(device, &plan->factors, false, width, space->work,
+                                 space->update_vectors);
     move.from = move.to;
     move.to = (lr_strided){to, width, 1, columns->order};
     move.scale = is_given ? columns->scale : plan->scaling.excess;

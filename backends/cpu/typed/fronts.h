@@ -32,7 +32,7 @@ static inline lr_span landing_rows(const lr_factors *factors, const lr_front *ch
 }
 
 #define lr_cpu_solve TYPED(lr_cpu_solve)
-void lr_cpu_solve(lr_device *device, const lr_factors *factors, int32_t width, void *x,
-                  void *update_vectors);
+void lr_cpu_solve(lr_device *device, const lr_factors *factors, bool adjoint, int32_t width,
+                  void *x, void *update_vectors);
 
 #endif

@@ -239,8 +239,9 @@ static void conjugate_all(const solve_job *job) {
         job->z.values[entry] = conjugate(job->z.values[entry]);
 }
 
-void lr_cpu_solve(lr_device *device, const lr_factors *factors, int32_t width, void *x,
-                  void *update_vectors) {
+void lr_cpu_solve(lr_device *device, const lr_factors *factors, bool adjoint, int32_t width,
+                  void *x, void *update_vectors) {
+    (void)adjoint;
     solve_job job = {factors, width, {x, width}, {update_vectors, width}};
     int workers = lr_threads_for(device->context, factors->panel_entries, ENTRIES_PER_THREAD);
     device->services->zero(device, factors->counters, sizeof(int32_t) * factors->counter_count);
