@@ -13,7 +13,7 @@ typedef void lr_herk(const char *triangle, const char *op, const int *n, const i
                      const int *ldc, size_t, size_t);
 
 lr_gemm sgemm_, dgemm_, cgemm_, zgemm_;
-lr_herk ssyrk_, dsyrk_, cherk_, zherk_;
+lr_herk ssyrk_, dsyrk_, csyrk_, zsyrk_, cherk_, zherk_;
 
 /* Between these two calls the BLAS runs serially, as our tasks need for speed and for repeatable
  * bits. The setting is the process's, so it returns when the last user is done. */

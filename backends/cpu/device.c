@@ -15,6 +15,7 @@
 extern const lr_vector_kernels FOR_EACH_TYPE(, lr_cpu_vector);
 extern const lr_sparse_kernels FOR_EACH_TYPE(, lr_cpu_sparse);
 extern const lr_direct_kernels FOR_EACH_TYPE(, lr_cpu_direct);
+extern const lr_direct_kernels FOR_EACH_TYPE(, lr_cpu_pivoted);
 
 static int64_t free_bytes(lr_device *device) {
     (void)device;
@@ -46,6 +47,7 @@ void lr_cpu_open(linrail_context *context, lr_device *device) {
         .vector = {FOR_EACH_TYPE(&, lr_cpu_vector)},
         .sparse = {FOR_EACH_TYPE(&, lr_cpu_sparse)},
         .direct = {FOR_EACH_TYPE(&, lr_cpu_direct)},
+        .pivoted = {FOR_EACH_TYPE(&, lr_cpu_pivoted)},
     };
     snprintf(device->libraries, sizeof device->libraries, "%s", lr_blas_description());
     lr_machine_model(device->description, sizeof device->description);

@@ -1,5 +1,9 @@
 /* What the CPU's factorization and solve share. A front is cut into the same tiles whether one
- * thread does all of them or many do, so its bits do not depend on the thread count. */
+ * thread does all of them or many do, so its bits do not depend on the thread count.
+ *
+ * Every kind is F = L S R^*, with signs S and block triangular L and R. For LU, L is half 0 of the
+ * panels and R = U^H is half 1. Otherwise R = L, which takes in the square root of D, so that no
+ * copy of L D is needed. Only L D L^H has negative signs. Below the diagonal it keeps L S. */
 #ifndef LR_CPU_TYPED_FRONTS_H
 #define LR_CPU_TYPED_FRONTS_H
 
@@ -11,9 +15,24 @@ enum {
     SOLVE_WIDTH = 16
 };
 
-static inline block panel_block(const lr_factors *factors, const lr_front *front, int32_t row,
-                                int32_t column) {
-    return block_at((block){(scalar *)factors->panels + front->panel, front->stride}, row, column);
+static inline int half_count(const lr_factors *factors) {
+    return factors->kind == LR_LU ? 2 : 1;
+}
+
+/* R's half for L's, and L's for R's. */
+static inline int other_half(const lr_factors *factors, int half) {
+    return half_count(factors) - 1 - half;
+}
+
+/* Whether the mirror X^* is X^H, and not X^T. */
+static inline bool mirror_conjugates(const lr_factors *factors) {
+    return factors->kind != LR_LDL_SYMMETRIC;
+}
+
+static inline block panel_block(const lr_factors *factors, const lr_front *front, int half,
+                                int32_t row, int32_t column) {
+    scalar *panels = (scalar *)factors->panels + half * factors->panel_entries;
+    return block_at((block){panels + front->panel, front->stride}, row, column);
 }
 
 static inline const lr_front *child_of(const lr_factors *factors, const lr_front *front,

@@ -4,6 +4,7 @@
 
 #include <complex.h>
 #include <math.h>
+#include <stdbool.h>
 
 #if LR_SCALAR == 0
 typedef double real;
@@ -11,24 +12,28 @@ typedef double scalar;
 #define TYPED(name) name##_float64
 #define GEMM dgemm_
 #define HERK dsyrk_
+#define SYRK dsyrk_
 #elif LR_SCALAR == 1
 typedef float real;
 typedef float scalar;
 #define TYPED(name) name##_float32
 #define GEMM sgemm_
 #define HERK ssyrk_
+#define SYRK ssyrk_
 #elif LR_SCALAR == 2
 typedef double real;
 typedef double complex scalar;
 #define TYPED(name) name##_complex128
 #define GEMM zgemm_
 #define HERK zherk_
+#define SYRK zsyrk_
 #else
 typedef float real;
 typedef float complex scalar;
 #define TYPED(name) name##_complex64
 #define GEMM cgemm_
 #define HERK cherk_
+#define SYRK csyrk_
 #endif
 
 #define IS_COMPLEX (LR_SCALAR >= 2)
@@ -54,6 +59,24 @@ static inline double magnitude(wide value) {
     return fabs(value);
 }
 #endif
+
+static inline scalar conjugate_if(bool conjugates, scalar value) {
+    return conjugates ? conjugate(value) : value;
+}
+
+/* Within a factor of sqrt(2) of the magnitude, and much cheaper. */
+static inline real rough_magnitude(scalar value) {
+    return (real)(IS_COMPLEX ? fabs(creal(value)) + fabs(cimag(value)) : fabs(creal(value)));
+}
+
+/* Unlike a plain complex division, it squares nothing that could overflow. */
+static inline scalar reciprocal_of(scalar value) {
+    if (!IS_COMPLEX || cimag(value) == 0)
+        return 1 / (real)value;
+    real shrink = 1 / rough_magnitude(value);
+    scalar near_one = value * shrink;
+    return conjugate(near_one) * (shrink / (real)(near_one * conjugate(near_one)));
+}
 
 /* Marks a function to be compiled for AVX2 too, with the choice made when the library loads. */
 #if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12

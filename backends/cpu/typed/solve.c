@@ -1,99 +1,28 @@
 /* Forward and backward substitution through the fronts.
  *
- * A row-major block X is the column-major Z = X^T. With Z conjugated too, the solve is
- * Z = Z L^-H L^-1, made of the factorization's own dense kernels. */
+ * A row-major block X is the column-major Z = X^T. With Z = X^* instead, the solve is
+ * Z = Z L^-* S R^-1, made of the factorization's own dense kernels. The adjoint solve of LU swaps L
+ * and R, and that of L D L^T conjugates Z. */
 #include <string.h>
 
 #include "base/context.h"
 #include "tasks.h"
-#include "typed/fronts.h"
+#include "typed/diagonal.h"
+#include "typed/one_row.h"
 
 enum {
-    ENTRIES_PER_THREAD = 1 << 16
+    ENTRIES_PER_THREAD = 1 << 16,
+    GATHERED_ENTRIES = 16 * TILE /* at a time, on the stack */
 };
 
 typedef struct solve_job {
     const lr_factors *factors;
     int32_t width;
+    int forward_half;
+    int backward_half;
     block z;       /* a column for each step */
     block updates; /* a column for each update row */
 } solve_job;
-
-/* z -= y L^H for one row z, in one pass over the m x n block L. */
-VECTORIZED static void subtract_columns(int m, int n, block l, const scalar *y,
-                                        scalar *restrict z) {
-    int j = 0;
-    for (; j + 4 <= n; j += 4) {
-        const scalar *first = block_at(l, 0, j).values;
-        const scalar *second = first + l.stride;
-        const scalar *third = second + l.stride;
-        const scalar *fourth = third + l.stride;
-        for (int i = 0; i < m; i++)
-            z[i] -= (y[j] * conjugate(first[i]) + y[j + 1] * conjugate(second[i])) +
-                    (y[j + 2] * conjugate(third[i]) + y[j + 3] * conjugate(fourth[i]));
-    }
-    for (; j < n; j++)
-        for (int i = 0; i < m; i++)
-            z[i] -= y[j] * conjugate(*block_at(l, i, j).values);
-}
-
-/* z -= y L for one row z. */
-VECTORIZED static void subtract_dots(int m, int n, block l, const scalar *y, scalar *restrict z) {
-    int j = 0;
-    for (; j + 4 <= n; j += 4) {
-        const scalar *first = block_at(l, 0, j).values;
-        scalar first_sum = 0;
-        scalar second_sum = 0;
-        scalar third_sum = 0;
-        scalar fourth_sum = 0;
-#pragma omp simd reduction(+ : first_sum, second_sum, third_sum, fourth_sum)
-        for (int i = 0; i < m; i++) {
-            first_sum += y[i] * first[i];
-            second_sum += y[i] * first[i + l.stride];
-            third_sum += y[i] * first[i + 2 * l.stride];
-            fourth_sum += y[i] * first[i + 3 * l.stride];
-        }
-        z[j] -= first_sum;
-        z[j + 1] -= second_sum;
-        z[j + 2] -= third_sum;
-        z[j + 3] -= fourth_sum;
-    }
-    for (; j < n; j++) {
-        scalar sum = 0;
-#pragma omp simd reduction(+ : sum)
-        for (int i = 0; i < m; i++)
-            sum += y[i] * *block_at(l, i, j).values;
-        z[j] -= sum;
-    }
-}
-
-/* z = z L^-H for one row z, four columns at a time. */
-static void substitute_forward(int n, block l, scalar *z) {
-    for (int first = 0; first < n; first += 4) {
-        int end = (int)lr_min(n, first + 4);
-        for (int j = first; j < end; j++) {
-            z[j] *= 1 / (real)*block_at(l, j, j).values;
-            for (int i = j + 1; i < end; i++)
-                z[i] -= z[j] * conjugate(*block_at(l, i, j).values);
-        }
-        if (end < n)
-            subtract_columns(n - end, 4, block_at(l, end, first), z + first, z + end);
-    }
-}
-
-/* z = z L^-1 for one row z. */
-static void substitute_backward(int n, block l, scalar *z) {
-    for (int first = (n - 1) / 4 * 4; first >= 0; first -= 4) {
-        int end = (int)lr_min(n, first + 4);
-        if (end < n)
-            subtract_dots(n - end, 4, block_at(l, end, first), z + end, z + first);
-        for (int j = end - 1; j >= first; j--) {
-            for (int i = j + 1; i < end; i++)
-                z[j] -= z[i] * *block_at(l, i, j).values;
-            z[j] *= 1 / (real)*block_at(l, j, j).values;
-        }
-    }
-}
 
 static block vectors_of(const solve_job *job, const lr_front *front, int32_t row) {
     if (row < front->pivots)
@@ -124,60 +53,63 @@ static void forward_tile(const solve_job *job, const lr_front *front, int32_t ro
     add_children(job, front, rows, target);
     for (int32_t left = 0; left < row && left < pivot_tiles; left++) {
         lr_span pivots = lr_tile_span(front, TILE, left);
-        block l = panel_block(job->factors, front, rows.first, pivots.first);
+        block l = panel_block(job->factors, front, job->forward_half, rows.first, pivots.first);
         block solved = vectors_of(job, front, pivots.first);
         if (done)
             lr_await_count(&done[LR_FORWARD_TILES_DONE], left + 1);
+        product_form form = form_of(job->factors, front, pivots);
         if (job->width == 1)
-            subtract_columns(rows.count, pivots.count, l, solved.values, target.values);
+            lr_row_subtract_mirror_product(rows.count, pivots.count, l, solved.values,
+                                           target.values, form);
         else
-            lr_subtract_adjoint_product(job->width, rows.count, pivots.count, solved, l, target);
+            lr_subtract_mirror_product(job->width, rows.count, pivots.count, solved, l, target,
+                                       form);
     }
-    if (row >= pivot_tiles)
-        return;
-    block diagonal = panel_block(job->factors, front, rows.first, rows.first);
-    if (job->width == 1)
-        substitute_forward(rows.count, diagonal, target.values);
-    else
-        lr_divide_by_adjoint(job->width, rows.count, diagonal, target);
+    if (row < pivot_tiles)
+        lr_divide_by_mirror_tile(job->factors, front, job->forward_half, rows, job->width, target);
 }
 
-/* The ancestors' solution at a span of update rows. */
-static block gather_solved(const solve_job *job, const lr_front *front, lr_span rows,
-                           scalar *gathered) {
-    const int32_t *steps = job->factors->update_rows + front->first_update;
+/* Takes the solution at some of a front's rows out of the unknowns of a tile's columns. */
+static void subtract_solved(const solve_job *job, const lr_front *front, lr_span rows,
+                            lr_span columns, block solved) {
+    block r = panel_block(job->factors, front, job->backward_half, rows.first, columns.first);
+    block target = vectors_of(job, front, columns.first);
+    if (job->width == 1)
+        lr_row_subtract_product(rows.count, columns.count, r, solved.values, target.values);
+    else
+        lr_subtract_product(job->width, columns.count, rows.count, solved, r, target);
+}
+
+/* The same for update rows, whose solution is gathered from the ancestors. */
+static void subtract_ancestors(const solve_job *job, const lr_front *front, lr_span columns) {
+    scalar gathered[GATHERED_ENTRIES];
     block copy = {gathered, job->width};
-    for (int32_t row = 0; row < rows.count; row++) {
-        block solved = block_at(job->z, 0, steps[rows.first - front->pivots + row]);
-        for (int32_t side = 0; side < job->width; side++)
-            *block_at(copy, side, row).values = solved.values[side];
+    const int32_t *steps = job->factors->update_rows + front->first_update;
+    int32_t most_rows = GATHERED_ENTRIES / job->width;
+    for (int32_t first = 0; first < front->updates; first += most_rows) {
+        lr_span rows = {.first = front->pivots + first,
+                        .count = (int32_t)lr_min(most_rows, front->updates - first)};
+        for (int32_t row = 0; row < rows.count; row++)
+            for (int32_t side = 0; side < job->width; side++)
+                *block_at(copy, side, row).values =
+                    *block_at(job->z, side, steps[first + row]).values;
+        subtract_solved(job, front, rows, columns, copy);
     }
-    return copy;
 }
 
 static void backward_tile(const solve_job *job, const lr_front *front, int32_t column,
                           int32_t *done) {
-    scalar gathered[TILE * SOLVE_WIDTH];
     lr_span columns = lr_tile_span(front, TILE, column);
-    block target = vectors_of(job, front, columns.first);
     int32_t pivot_tiles = lr_pivot_tiles(front, TILE);
-    for (int32_t row = lr_tile_rows(front, TILE) - 1; row > column; row--) {
+    subtract_ancestors(job, front, columns);
+    for (int32_t row = pivot_tiles - 1; row > column; row--) {
         lr_span rows = lr_tile_span(front, TILE, row);
-        block l = panel_block(job->factors, front, rows.first, columns.first);
-        block solved = row < pivot_tiles ? vectors_of(job, front, rows.first)
-                                         : gather_solved(job, front, rows, gathered);
         if (done)
             lr_await_count(&done[LR_BACKWARD_TILES_DONE], pivot_tiles - row);
-        if (job->width == 1)
-            subtract_dots(rows.count, columns.count, l, solved.values, target.values);
-        else
-            lr_subtract_product(job->width, columns.count, rows.count, solved, l, target);
+        subtract_solved(job, front, rows, columns, vectors_of(job, front, rows.first));
     }
-    block diagonal = panel_block(job->factors, front, columns.first, columns.first);
-    if (job->width == 1)
-        substitute_backward(columns.count, diagonal, target.values);
-    else
-        lr_divide(job->width, columns.count, diagonal, target);
+    lr_divide_by_tile(job->factors, front, job->backward_half, columns, job->width,
+                      vectors_of(job, front, columns.first));
 }
 
 static void forward_subtree(const void *data, int64_t task, int worker) {
@@ -241,14 +173,18 @@ static void conjugate_all(const solve_job *job) {
 
 void lr_cpu_solve(lr_device *device, const lr_factors *factors, bool adjoint, int32_t width,
                   void *x, void *update_vectors) {
-    (void)adjoint;
-    solve_job job = {factors, width, {x, width}, {update_vectors, width}};
+    int half = adjoint ? other_half(factors, 0) : 0;
+    solve_job job = {
+        factors, width, half, other_half(factors, half), {x, width}, {update_vectors, width}};
+    bool conjugates = adjoint || mirror_conjugates(factors);
     int workers = lr_threads_for(device->context, factors->panel_entries, ENTRIES_PER_THREAD);
     device->services->zero(device, factors->counters, sizeof(int32_t) * factors->counter_count);
-    conjugate_all(&job);
+    if (conjugates)
+        conjugate_all(&job);
     lr_run_tasks(device, workers, 0, factors->subtree_count, forward_subtree, &job);
     lr_run_tasks(device, workers, 0, factors->forward_count, forward_task, &job);
     lr_run_tasks(device, workers, 0, factors->backward_count, backward_task, &job);
     lr_run_tasks(device, workers, 0, factors->subtree_count, backward_subtree, &job);
-    conjugate_all(&job);
+    if (conjugates)
+        conjugate_all(&job);
 }
