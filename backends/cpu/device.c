@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "backend/delayed_kernels.h"
 #include "backend/devices.h"
 #include "backend/direct_kernels.h"
 #include "backend/vector_kernels.h"
@@ -16,6 +17,7 @@ extern const lr_vector_kernels FOR_EACH_TYPE(, lr_cpu_vector);
 extern const lr_sparse_kernels FOR_EACH_TYPE(, lr_cpu_sparse);
 extern const lr_direct_kernels FOR_EACH_TYPE(, lr_cpu_direct);
 extern const lr_direct_kernels FOR_EACH_TYPE(, lr_cpu_pivoted);
+extern const lr_delayed_kernels FOR_EACH_TYPE(, lr_cpu_delayed);
 
 static int64_t free_bytes(lr_device *device) {
     (void)device;
@@ -48,6 +50,7 @@ void lr_cpu_open(linrail_context *context, lr_device *device) {
         .sparse = {FOR_EACH_TYPE(&, lr_cpu_sparse)},
         .direct = {FOR_EACH_TYPE(&, lr_cpu_direct)},
         .pivoted = {FOR_EACH_TYPE(&, lr_cpu_pivoted)},
+        .delayed = {FOR_EACH_TYPE(&, lr_cpu_delayed)},
     };
     snprintf(device->libraries, sizeof device->libraries, "%s", lr_blas_description());
     lr_machine_model(device->description, sizeof device->description);
