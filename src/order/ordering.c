@@ -9,9 +9,14 @@
 
 enum {
     FEW_VERTICES = 200,
-    FEW_ENTRIES = 500000, /* up to which the serial minimum degree is always affordable */
-    HUB_FACTOR = 10       /* times the average degree */
+    FEW_ENTRIES = 500000,    /* up to which the serial minimum degree is always affordable */
+    MOST_HUB_WORK = 50,      /* for each entry, beyond which hubs make minimum degree slow */
+    FLOPS_PER_HUB_WORK = 100 /* that a factorization does in the same time */
 };
+
+/* A mesh's flops, in cubes of L's longest column. One dense block has 1/3, and a rod has many. */
+static const double LEAST_CUBES = 0.8;
+static const double MOST_CUBES = 15;
 
 static linrail_status order_by(lr_pool *pool, const lr_graph *graph, int32_t ordering,
                                lr_elimination *elimination) {
@@ -26,7 +31,9 @@ static linrail_status order_by(lr_pool *pool, const lr_graph *graph, int32_t ord
         for (int32_t step = 0; step < graph->size; step++)
             order[step] = step;
     LR_TRY(lr_progress(pool->context, "analyze", LR_ORDERED_SHARE));
-    return lr_eliminate(pool, graph, order, elimination);
+    LR_TRY(lr_eliminate(pool, graph, order, elimination));
+    lr_free(pool->context, order);
+    return LINRAIL_OK;
 }
 
 static double average_degree(const lr_graph *graph) {
@@ -42,37 +49,81 @@ static bool could_repay_dissection(const lr_graph *graph, const lr_elimination *
     return by_degree->flops > graph->size * degree * degree / 2;
 }
 
-/* Dissection wins on meshes of two and three dimensions, whose flops grow as n^1.5 and n^2. Minimum
- * degree may win on graphs that are thinner, that have no small separators, or that have hubs. */
-static bool is_like_a_mesh(const lr_graph *graph, const lr_elimination *dissected) {
+/* The hubs that minimum degree does not set aside as dense. */
+typedef struct census {
+    double entries;
+    double hub_entries;
+    double hub_work; /* minimum degree reads a hub's list once for each neighbor */
+} census;
+
+static census take_census(const lr_graph *graph) {
+    census found = {.entries = (double)graph->starts[graph->size]};
+    int64_t hub_degree = lr_hub_degree(graph);
+    int64_t dense_degree = lr_dense_degree(graph->size);
+    for (int32_t vertex = 0; vertex < graph->size; vertex++) {
+        int64_t degree = graph->starts[vertex + 1] - graph->starts[vertex];
+        if (degree > hub_degree && degree <= dense_degree + 1) {
+            found.hub_entries += (double)degree;
+            found.hub_work += (double)(degree * degree);
+        }
+    }
+    return found;
+}
+
+static bool is_slow_by_degree(const census *found) {
+    return found->hub_work > MOST_HUB_WORK * found->entries;
+}
+
+static double cube_of_longest_column(const lr_elimination *elimination) {
+    int32_t longest = 0;
+    for (int32_t step = 0; step < elimination->size; step++)
+        longest = elimination->counts[step] > longest ? elimination->counts[step] : longest;
+    return (double)longest * longest * longest;
+}
+
+/* Dissection wins on meshes of two and three dimensions, whose flops grow as n^1.5 and n^2 and lie
+ * mostly in the top separators. Minimum degree may win on graphs that are thinner, that have no
+ * small separators, or that have hubs. */
+static bool is_like_a_mesh(const lr_graph *graph, const census *found,
+                           const lr_elimination *dissected) {
     double size = graph->size;
     double degree = average_degree(graph);
-    if (dissected->flops < 50 * size * degree * degree ||
-        dissected->flops > 10 * size * size * degree)
+    double flops = dissected->flops;
+    double cubes = flops / cube_of_longest_column(dissected);
+    return flops >= 50 * size * degree * degree && flops <= 10 * size * size * degree &&
+           cubes >= LEAST_CUBES && cubes <= MOST_CUBES && found->hub_entries < found->entries / 100;
+}
+
+static bool could_repay_minimum_degree(const lr_graph *graph, const census *found,
+                                       const lr_elimination *dissected) {
+    if (is_slow_by_degree(found) && dissected->flops < FLOPS_PER_HUB_WORK * found->hub_work)
         return false;
-    int64_t hub_degree = (int64_t)(HUB_FACTOR * degree);
-    int64_t hub_entries = 0;
-    for (int32_t vertex = 0; vertex < graph->size; vertex++) {
-        int64_t own = graph->starts[vertex + 1] - graph->starts[vertex];
-        hub_entries += own > hub_degree && own < lr_dense_degree(graph->size) ? own : 0;
-    }
-    return hub_entries < graph->starts[graph->size] / 100;
+    return lr_fits_minimum_degree(graph) && !is_like_a_mesh(graph, found, dissected);
+}
+
+static void free_elimination(linrail_context *context, const lr_elimination *elimination) {
+    lr_free(context, elimination->order);
+    lr_free(context, elimination->parent);
+    lr_free(context, elimination->first);
+    lr_free(context, elimination->counts);
 }
 
 static linrail_status order_automatically(lr_pool *pool, const lr_graph *graph, int32_t *ordering,
                                           lr_elimination *elimination) {
-    bool is_small = graph->starts[graph->size] <= FEW_ENTRIES;
+    census found = take_census(graph);
+    bool is_small = found.entries <= FEW_ENTRIES && !is_slow_by_degree(&found);
     *ordering = is_small ? LINRAIL_ORDERING_AMD : LINRAIL_ORDERING_ND;
     LR_TRY(order_by(pool, graph, *ordering, elimination));
-    bool has_rival = is_small
-                         ? could_repay_dissection(graph, elimination)
-                         : lr_fits_minimum_degree(graph) && !is_like_a_mesh(graph, elimination);
+    bool has_rival = is_small ? could_repay_dissection(graph, elimination)
+                              : could_repay_minimum_degree(graph, &found, elimination);
     if (!has_rival)
         return LINRAIL_OK;
     int32_t rival_ordering = is_small ? LINRAIL_ORDERING_ND : LINRAIL_ORDERING_AMD;
     lr_elimination rival;
     LR_TRY(order_by(pool, graph, rival_ordering, &rival));
-    if (rival.flops < elimination->flops) {
+    bool rival_wins = rival.flops < elimination->flops;
+    free_elimination(pool->context, rival_wins ? elimination : &rival);
+    if (rival_wins) {
         *ordering = rival_ordering;
         *elimination = rival;
     }

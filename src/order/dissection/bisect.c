@@ -54,7 +54,7 @@ static void project(const lr_level *level, candidate *own) {
 
 static void run_trial(const lr_level *shared, int32_t finest_size, uint32_t seed, candidate *own) {
     const lr_level *level = lr_coarsen(&own->pool, shared, COARSEST_SIZE, seed);
-    if (!level || equip(own, finest_size) != LINRAIL_OK)
+    if (!level || lr_should_stop(own->pool.context) || equip(own, finest_size) != LINRAIL_OK)
         return;
     for (uint32_t growth = 0; growth < GROWTHS; growth++) {
         int32_t start = (int32_t)(lr_hash(lr_hash(seed) + growth) % (uint32_t)level->graph.size);
@@ -65,6 +65,7 @@ static void run_trial(const lr_level *shared, int32_t finest_size, uint32_t seed
         project(level, own);
         lr_refine_cut(&own->refiner, &level->finer->graph, &own->cut);
     }
+    own->is_made = !level->finer;
 }
 
 static void run_trials(lr_pool *pool, const lr_weighted_graph *graph, lr_effort effort,
@@ -80,12 +81,14 @@ static void run_trials(lr_pool *pool, const lr_weighted_graph *graph, lr_effort 
 }
 
 /* Each search starts where the one before ended, and so at a remote vertex. Between components the
- * first search's cut is free, and cannot be bettered. */
+ * first search's cut is free, and cannot be bettered. That search always runs, since a request to
+ * stop is briefly out of sight while it becomes a failure, and `choose` may then take its order. */
 static void run_chain(const lr_weighted_graph *graph, int searches, int32_t start, candidate *own) {
     own->search.order = LR_NEW(&own->pool, int32_t, graph->size + 1);
     if (equip(own, graph->size) != LINRAIL_OK)
         return;
-    for (int done = 0; done < lr_max(searches, 1) && !lr_should_stop(own->pool.context); done++) {
+    for (int done = 0; done == 0 || (done < searches && !lr_should_stop(own->pool.context));
+         done++) {
         lr_search_from(graph, start, own->spare.sides, &own->search);
         bool is_connected = own->search.cost > 0;
         if (is_connected && searches == 0)
@@ -96,8 +99,7 @@ static void run_chain(const lr_weighted_graph *graph, int searches, int32_t star
             return;
         start = own->search.order[graph->size - 1];
     }
-    if (own->is_made)
-        lr_refine_cut(&own->refiner, graph, &own->cut);
+    lr_refine_cut(&own->refiner, graph, &own->cut);
 }
 
 static void make_candidates(lr_pool *pool, const lr_weighted_graph *graph, lr_effort effort,

@@ -124,8 +124,9 @@ static void start_side(const part *parent, const arrangement *sorted, int side) 
     }
 }
 
-static void count_ordered(dissection *whole, int32_t count) {
-    double share = (double)(whole->ordered += count) / whole->reduction.graph.size;
+/* Every part reports, because leaves come late and the callback is a way to cancel. */
+static void report_progress(dissection *whole) {
+    double share = (double)whole->ordered / whole->reduction.graph.size;
     if (omp_get_thread_num() == 0)
         lr_progress(whole->context, "analyze", 0.05 + (LR_ORDERED_SHARE - 0.05) * share);
 }
@@ -133,10 +134,11 @@ static void count_ordered(dissection *whole, int32_t count) {
 static linrail_status split_or_finish(part *own) {
     dissection *whole = own->whole;
     lr_bisection halves = {0};
+    report_progress(whole);
     if (own->graph.size > whole->leaf_size)
         LR_TRY(lr_bisect(&own->pool, &own->graph, effort_for(own), &halves));
     if (!halves.order || !is_useful(&halves.cut)) {
-        count_ordered(whole, own->graph.size);
+        whole->ordered += own->graph.size;
         return lr_order_leaf(whole->context, &whole->reduction.graph, own->vertices,
                              own->graph.size);
     }

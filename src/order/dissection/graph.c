@@ -71,6 +71,8 @@ static void copy_lists(const void *data, int32_t chunk, int32_t first, int32_t e
     int64_t used = job.chunk_starts[chunk];
     int64_t weight = 0;
     for (int32_t member = first; member < end; member++) {
+        lr_look_ahead(&graph, job.members + member, end - member, job.new_index,
+                      sizeof *job.new_index);
         int32_t vertex = job.members[member];
         const int32_t *neighbors = graph.neighbors + graph.starts[vertex];
         int32_t degree = graph.degrees[vertex];

@@ -21,6 +21,24 @@ typedef struct lr_weighted_graph {
     float *edge_weights; /* NULL for all 1 */
 } lr_weighted_graph;
 
+/* For a loop with `count` vertices to come: prefetches their lists, and their places in `marks`,
+ * near which their neighbors' tend to be. Left to itself, GCC drops the call as having no effect.
+ */
+__attribute__((always_inline)) static inline void lr_look_ahead(const lr_weighted_graph *graph,
+                                                                const int32_t *coming,
+                                                                int32_t count, const void *marks,
+                                                                size_t mark_size) {
+    const int32_t distance = 24;
+    if (count <= distance)
+        return;
+    int32_t far = coming[distance];
+    __builtin_prefetch(&graph->starts[far]);
+    __builtin_prefetch(&graph->degrees[far]);
+    __builtin_prefetch(&graph->weights[far]);
+    __builtin_prefetch((const char *)marks + mark_size * (size_t)far);
+    __builtin_prefetch(graph->neighbors + graph->starts[coming[distance / 2]]);
+}
+
 /* Consecutive vertices with enough edges to be worth a task. */
 typedef struct lr_chunks {
     int32_t size;

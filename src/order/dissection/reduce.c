@@ -9,8 +9,7 @@ enum {
 
 typedef struct reducer {
     const lr_graph *original;
-    lr_weighted_graph
-        whole; /* the original, borrowed, with each group's size at its first vertex */
+    lr_weighted_graph whole; /* the original, with each group's size at its first vertex */
     uint32_t *signatures;
     int32_t *leaders;
     int64_t dense_degree;
@@ -82,7 +81,7 @@ static linrail_status reduce(lr_pool *pool, lr_pool *scratch, const lr_graph *or
                              .edges = original->starts[size],
                              .starts = (int64_t *)original->starts,
                              .neighbors = (int32_t *)original->neighbors},
-                   .dense_degree = lr_dense_degree(size)};
+                   .dense_degree = lr_max(lr_dense_degree(size), lr_hub_degree(original))};
     job.whole.degrees = LR_NEW(scratch, int32_t, size);
     job.whole.weights = LR_NEW(scratch, int32_t, size);
     job.signatures = LR_NEW(scratch, uint32_t, size);

@@ -5,10 +5,6 @@
 
 #include "order/dissection/cut.h"
 
-enum {
-    LOOK_AHEAD = 8
-};
-
 typedef struct searcher {
     lr_weighted_graph graph;
     uint8_t *seen;
@@ -16,13 +12,6 @@ typedef struct searcher {
     int32_t end;    /* of the vertices found */
     int64_t passed; /* the weight of the finished levels */
 } searcher;
-
-static inline void prefetch(const lr_weighted_graph *graph, int32_t far, int32_t near) {
-    __builtin_prefetch(&graph->starts[far]);
-    __builtin_prefetch(&graph->degrees[far]);
-    __builtin_prefetch(&graph->weights[far]);
-    __builtin_prefetch(graph->neighbors + graph->starts[near]);
-}
 
 /* Finds the level after order[first, end), and returns the weight of that one. */
 static int64_t expand_level(searcher *state, int32_t first) {
@@ -33,8 +22,7 @@ static int64_t expand_level(searcher *state, int32_t first) {
     int32_t end = level_end;
     int64_t weight = 0;
     for (int32_t position = first; position < level_end; position++) {
-        if (position + 2 * LOOK_AHEAD < end)
-            prefetch(&graph, order[position + 2 * LOOK_AHEAD], order[position + LOOK_AHEAD]);
+        lr_look_ahead(&graph, order + position, end - position, seen, sizeof *seen);
         int32_t vertex = order[position];
         const int32_t *neighbors = graph.neighbors + graph.starts[vertex];
         int32_t degree = graph.degrees[vertex];
