@@ -49,6 +49,14 @@ class DirectOptions(Sized):
     )
 
 
+class OrderResult(Sized):
+    _fields_ = (
+        fields(c.c_int32, "ordering reserved")
+        + fields(c.c_int64, "factor_nonzeros")
+        + fields(c.c_double, "flops")
+    )
+
+
 class Sparse(Sized):
     _fields_ = (
         fields(c.c_int64, "rows columns")
@@ -103,6 +111,13 @@ class Context:
         finally:
             self.library.linrail_direct_destroy(plan.handle)
 
+    def order(self, offsets: Array, indices: Array, ordering: str) -> OrderResult:
+        pattern = c.byref(pattern_view(offsets, indices))
+        permutation = (c.c_int32 * (len(offsets) - 1))()
+        result = OrderResult()
+        self.call("order", self.handle, pattern, ORDERINGS[ordering], permutation, c.byref(result))
+        return result
+
     def read_sparse(self, path: Path) -> Sparse:
         matrix = Sparse()
         self.call("read_sparse", self.handle, bytes(path), None, c.byref(matrix))
@@ -110,6 +125,17 @@ class Context:
 
     def free_sparse(self, matrix: Sparse) -> None:
         self.library.linrail_sparse_free(self.handle, c.byref(matrix))
+
+
+def pattern_view(offsets: Array, indices: Array) -> Sparse:
+    return Sparse(
+        rows=len(offsets) - 1,
+        columns=len(offsets) - 1,
+        offsets=address(offsets),
+        indices=address(indices),
+        symmetry=SYMMETRIC,
+        index_memory=is_on_gpu(indices),
+    )
 
 
 def column_view(vector: Array) -> Dense:
@@ -124,14 +150,7 @@ class Plan:
         self.handle = c.c_void_p()
 
     def analyze(self, offsets: Array, indices: Array) -> None:
-        pattern = Sparse(
-            rows=len(offsets) - 1,
-            columns=len(offsets) - 1,
-            offsets=address(offsets),
-            indices=address(indices),
-            symmetry=SYMMETRIC,
-            index_memory=is_on_gpu(indices),
-        )
+        pattern = pattern_view(offsets, indices)
         self.context.call("direct_analyze", self.handle, c.byref(pattern))
 
     def factor(self, values: Array) -> None:

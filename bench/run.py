@@ -11,10 +11,11 @@ import read
 from library import DEVICES, ORDERINGS, Context, LinrailError
 
 import direct
+import order
 
 # A job is a module with default_problems(settings) and run(problems, settings). The latter returns
 # its figures, with a list of "failures" among them.
-JOBS = {"direct": direct, "read": read}
+JOBS = {"direct": direct, "order": order, "read": read}
 BUILD = Path(__file__).resolve().parent.parent / "build"
 
 
