@@ -1,5 +1,6 @@
 /* Counted allocations on either device. */
 #include "backend/devices.h"
+#include "backend/staging.h"
 #include "base/integers.h"
 
 enum {
@@ -57,4 +58,14 @@ void *lr_arena_take(lr_arena *arena, int64_t count, size_t size) {
     int64_t bytes = lr_min(count, beyond_any_machine / (int64_t)size) * (int64_t)size;
     arena->bytes = lr_min(beyond_any_machine, arena->bytes + lr_round_up(bytes, ARENA_ALIGNMENT));
     return array;
+}
+
+const void *lr_arena_share(lr_arena *arena, const void *array, int64_t count, size_t size) {
+    lr_device *device = arena->device;
+    if (device->is_host)
+        return array;
+    void *copy = lr_arena_take(arena, count, size);
+    if (copy)
+        lr_copy(device, copy, lr_cpu(device->context), array, count * (int64_t)size);
+    return copy;
 }

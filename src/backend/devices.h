@@ -57,12 +57,17 @@ void lr_buffer_release(lr_buffer *buffer);
 
 /* Lays arrays out in one buffer. A first pass with no memory measures what a second one fills. */
 typedef struct lr_arena {
+    lr_device *device;
     char *memory;
     int64_t bytes;
 } lr_arena;
 
 void *lr_arena_take(lr_arena *arena, int64_t count, size_t size);
 
+/* A host array as the device sees it: itself on the host, and otherwise a copy. */
+const void *lr_arena_share(lr_arena *arena, const void *array, int64_t count, size_t size);
+
+#define LR_SHARE(arena, array, count) lr_arena_share(arena, array, count, sizeof *(array))
 #define LR_TAKE(arena, type, count) ((type *)lr_arena_take(arena, count, sizeof(type)))
 
 #endif

@@ -7,7 +7,7 @@
 enum {
     LR_MAX_STAGES = 12,
     LR_MAX_WARNINGS = 12,
-    LR_MAX_FIGURES = 24,
+    LR_MAX_FIGURES = 32,
     LR_WARNING_CAPACITY = 512
 };
 

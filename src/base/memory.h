@@ -18,6 +18,10 @@ typedef struct lr_account {
     int64_t last_refused;
 } lr_account;
 
+static inline int64_t lr_account_room(const lr_account *account) {
+    return account->limit - account->used;
+}
+
 /* Fails, with both figures, if `bytes` more for `purpose` would pass the limit. */
 linrail_status lr_account_check(linrail_context *context, const lr_account *account, int64_t bytes,
                                 const char *purpose);

@@ -1,4 +1,4 @@
-/* The 1-norm condition of the matrix scaled to a unit diagonal, by Hager's ascent with Higham's
+/* The 1-norm condition of the equilibrated matrix, by Hager's ascent with Higham's
  * safeguards. Each figure that it finds is |A^-1 v| / |v| for some v, so it never overestimates. */
 #include <math.h>
 
@@ -9,22 +9,22 @@ enum {
     MOST_PROBES = 2 * MOST_ASCENTS + 2
 };
 
-static const double SINGULAR_IN_INVERSE_EPSILONS = 1e-2;
-
 typedef struct estimator {
     linrail_direct *plan;
     linrail_stage stage;
     int probes;
 } estimator;
 
-/* Replaces the plan's vector by A^-1 times a probe, and summarizes that. */
+/* Replaces the plan's vector by A^-1 times a probe, or A^-H times its signs, and summarizes that.
+ */
 static linrail_status try_probe(estimator *search, lr_probe kind, int64_t unit_row,
                                 lr_summary *image) {
     linrail_direct *plan = search->plan;
-    const lr_solve_space *space = &plan->single;
-    lr_plan_vectors(plan)->probe(plan->choice.device, space->x, plan->tree.size, kind, unit_row);
-    lr_apply_inverse(plan, space, LR_EQUILIBRATED_MATRIX, space->x, NULL, space->x, &search->stage);
-    LR_TRY(lr_summarize(plan, space, space->x, image));
+    lr_operators use = {plan, &plan->single, kind == LR_PROBE_SIGNS, &search->stage};
+    void *vector = plan->single.x;
+    lr_plan_vectors(plan)->probe(plan->choice.device, vector, plan->size, kind, unit_row);
+    LR_TRY(lr_apply_inverse(&use, LR_EQUILIBRATED_MATRIX, vector, NULL, vector));
+    LR_TRY(lr_summarize(&use, vector, image));
     return lr_progress(plan->context, "condition", (double)++search->probes / MOST_PROBES);
 }
 
@@ -47,12 +47,12 @@ static linrail_status estimate_inverse_norm(estimator *search, double *norm) {
             break;
     }
     LR_TRY(try_probe(search, LR_PROBE_ALTERNATING, 0, &image));
-    *norm = fmax(*norm, image.sum / (1.5 * search->plan->tree.size));
+    *norm = fmax(*norm, image.sum / (1.5 * search->plan->size));
     return LINRAIL_OK;
 }
 
 linrail_status lr_estimate_condition(linrail_direct *plan) {
-    if (plan->tree.size == 0) {
+    if (plan->size == 0) {
         plan->result.condition_estimate = 1;
         return LINRAIL_OK;
     }
@@ -61,14 +61,8 @@ linrail_status lr_estimate_condition(linrail_direct *plan) {
                             lr_stage_begin(plan->context, "condition", plan->choice.device->name)};
     double inverse_norm = 0;
     linrail_status status = estimate_inverse_norm(&search, &inverse_norm);
-    lr_stage_replace(plan->context, &plan->ledger, search.stage);
+    lr_stage_add(plan->context, &plan->ledger, search.stage);
     LR_TRY(status);
-    double condition = plan->survey.scaled_norm * inverse_norm;
-    plan->result.condition_estimate = condition;
-    if (condition > SINGULAR_IN_INVERSE_EPSILONS / lr_epsilon(plan->view.scalar))
-        lr_warn(&plan->ledger,
-                "the matrix is singular or nearly so (condition about %.1e); a solution may have "
-                "few correct digits, or none",
-                condition);
+    plan->result.condition_estimate = plan->resident.survey.most[LR_SCALED_NORM] * inverse_norm;
     return LINRAIL_OK;
 }

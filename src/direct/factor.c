@@ -1,141 +1,121 @@
-/* The numeric factorization: new values in, checks, and the schedule's slices in order. */
+/* Factoring new values: by the cheapest route whose factors prove good, and with a verdict. */
 #include <inttypes.h>
 
-#include "backend/staging.h"
 #include "direct/plan.h"
 #include "sparse/view.h"
 
-/* Assembly in floating point leaves about this much asymmetry. Refinement uses the true entries. */
-static const double ASYMMETRY_IN_EPSILONS = 256;
+static const double NEARLY_SINGULAR = 1e-2; /* as condition times epsilon, like the next */
+static const double SIGNS_IN_DOUBT = 1;
 
-static void load_values(linrail_direct *plan, lr_device *holder, const void *values) {
-    lr_device *device = plan->choice.device;
-    const lr_matrix *matrix = &plan->factors.matrix;
-    int64_t bytes = plan->pattern.stored_entries * (int64_t)linrail_scalar_size(plan->view.scalar);
-    if (!plan->pattern.needs_map) {
-        lr_copy(device, matrix->values, holder, values, bytes);
-        return;
-    }
-    if (holder != device) {
-        lr_copy(device, plan->factors.panels, holder, values, bytes);
-        values = plan->factors.panels;
-    }
-    lr_plan_sparse(plan)->gather_values(device, matrix, &plan->map, values);
+static linrail_status refuse_indefinite(linrail_direct *plan, int32_t row) {
+    plan->result.failed_row = row + plan->view.index_base;
+    return LR_FAIL(plan->context, LINRAIL_NOT_POSITIVE_DEFINITE,
+                   "the matrix is not positive definite%s: the pivot of row %" PRId64
+                   " is not positive; LDL can factor an indefinite matrix",
+                   lr_is_single(plan->view.scalar) ? " in single precision" : "",
+                   plan->result.failed_row);
 }
 
-typedef struct position {
-    int64_t row;
-    int64_t column;
-} position;
-
-/* In the caller's numbering. */
-static position marked_position(const linrail_direct *plan, int64_t mark) {
-    const lr_graph *graph = &plan->pattern.graph;
-    int64_t entry = plan->pattern.entries - mark;
-    int64_t base = plan->view.index_base;
-    return (position){lr_row_of_entry(graph, entry) + base, graph->neighbors[entry] + base};
-}
-
-static linrail_status refuse_asymmetry(linrail_direct *plan, position at) {
-    if (at.row == at.column)
-        return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
-                       "Cholesky needs a Hermitian matrix, but the diagonal is not real in row "
-                       "%" PRId64,
-                       at.row);
-    bool is_complex = lr_is_complex(plan->view.scalar);
-    return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
-                   "Cholesky needs a %s matrix, but the entry in row %" PRId64 ", column %" PRId64
-                   " is not %s the one in row %" PRId64 ", column %" PRId64 "%s",
-                   is_complex ? "Hermitian" : "symmetric", at.row, at.column,
-                   is_complex ? "the conjugate of" : "equal to", at.column, at.row,
-                   plan->view.symmetry == LINRAIL_GENERAL
-                       ? "; if only one triangle is stored, declare the symmetry"
-                       : "");
-}
-
-static linrail_status check_values(linrail_direct *plan) {
-    lr_device *device = plan->choice.device;
-    const lr_matrix *matrix = &plan->factors.matrix;
-    double tolerance = ASYMMETRY_IN_EPSILONS * lr_epsilon(plan->view.scalar);
-    device->services->zero(device, plan->findings, sizeof *plan->findings);
-    lr_plan_sparse(plan)->scale_by_diagonal(device, matrix, plan->scaling);
-    lr_plan_sparse(plan)->survey(device, matrix, plan->scaling, plan->pattern.is_mirrored,
-                                 tolerance, &plan->findings->survey);
-    LR_TRY(lr_fetch(device, &plan->survey, &plan->findings->survey, sizeof plan->survey));
-    if (plan->survey.nonfinite_mark > 0) {
-        position at = marked_position(plan, plan->survey.nonfinite_mark);
-        return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
-                       "the matrix is NaN or infinite in row %" PRId64 ", column %" PRId64, at.row,
-                       at.column);
+/* Sets `tries_again` if the plan has taken another route, and otherwise fails. */
+static linrail_status answer_bad_pivot(linrail_direct *plan, int32_t bad_pivot, bool *tries_again) {
+    bool is_cholesky = plan->route.kind == LR_CHOLESKY;
+    if (is_cholesky && plan->options.method == LINRAIL_METHOD_AUTO) {
+        *tries_again = true;
+        return lr_abandon_cholesky(plan);
     }
-    if (plan->survey.unsymmetric_mark > 0)
-        return refuse_asymmetry(plan, marked_position(plan, plan->survey.unsymmetric_mark));
+    LR_TRY(lr_strengthen_route(plan, true, tries_again));
+    if (*tries_again)
+        return LINRAIL_OK;
+    if (is_cholesky)
+        return refuse_indefinite(plan, bad_pivot);
+    return LR_FAIL(plan->context, LINRAIL_SINGULAR,
+                   "the matrix is singular: column %d is a combination of others",
+                   bad_pivot + plan->view.index_base);
+}
+
+/* Cholesky in full precision is stable whatever the matrix. */
+static bool needs_verifying(const linrail_direct *plan) {
+    const lr_route *route = &plan->route;
+    bool is_asked = !plan->options.skip_condition || plan->options.want_inertia;
+    if (plan->size == 0 || (route->kind == LR_CHOLESKY && !route->is_narrow))
+        return false;
+    return is_asked || route->is_delayed || plan->result.perturbed_pivots > 0;
+}
+
+static void forget_inertia(linrail_direct *plan) {
+    plan->result.positive_eigenvalues = -1;
+    plan->result.negative_eigenvalues = -1;
+    plan->result.zero_eigenvalues = -1;
+}
+
+static linrail_status pass_verdict(linrail_direct *plan, lr_trust trust) {
+    if (!plan->options.skip_condition)
+        LR_TRY(lr_estimate_condition(plan));
+    double condition = plan->result.condition_estimate;
+    double loss = condition * lr_epsilon(plan->view.scalar);
+    if (loss > NEARLY_SINGULAR)
+        lr_warn(&plan->ledger,
+                "the matrix is singular or nearly so (condition about %.1e); a solution may have "
+                "few correct digits, or none",
+                condition);
+    else if (trust == LR_FACTORS_POOR && !plan->route.is_delayed)
+        lr_warn(&plan->ledger,
+                "static pivoting gave poor factors, so the matrix may be singular or "
+                "nearly so; delayed pivoting would tell");
+    else if (trust != LR_FACTORS_CONTRACT)
+        lr_warn(&plan->ledger, "the matrix is singular or nearly so; a solution may have few "
+                               "correct digits, or none");
+    bool is_proved = plan->route.kind == LR_CHOLESKY && !plan->route.is_narrow;
+    if (!is_proved &&
+        (!needs_verifying(plan) || trust != LR_FACTORS_CONTRACT || loss > SIGNS_IN_DOUBT) &&
+        plan->size > 0)
+        forget_inertia(plan);
+    plan->state = LR_PLAN_FACTORED;
     return LINRAIL_OK;
 }
 
-/* The host runs ahead of the device, and waits for it only to report progress now and then. */
-static linrail_status run_slices(linrail_direct *plan) {
-    lr_device *device = plan->choice.device;
-    const lr_direct_kernels *kernels = lr_plan_kernels(plan);
-    double started = 0;
-    double reported = 0;
-    kernels->begin(device, &plan->factors);
-    for (int64_t index = 0; index < plan->schedule.slice_count; index++) {
-        const lr_slice *slice = &plan->schedule.slices[index];
-        if (slice->is_subtrees)
-            kernels->factor_subtrees(device, &plan->factors, slice->first, slice->end);
-        else
-            kernels->factor_tiles(device, &plan->factors, slice->first, slice->end);
-        started += slice->flops;
-        if (started - reported >= lr_plan_slice_flops(plan) || lr_should_stop(plan->context)) {
-            reported = started;
-            LR_TRY(lr_synchronize(device));
-            LR_TRY(lr_progress(plan->context, "factor", started / plan->tree.executed_flops));
-        }
+static linrail_status try_route(linrail_direct *plan, bool *tries_again) {
+    int32_t bad_pivot = -1;
+    lr_trust trust = LR_FACTORS_CONTRACT;
+    lr_plan_forget_factors(plan);
+    if (!plan->is_shaped)
+        LR_TRY(lr_plan_shape(plan));
+    LR_TRY(lr_factor_numerically(plan, &bad_pivot));
+    plan->has_factored = true;
+    if (bad_pivot >= 0)
+        return answer_bad_pivot(plan, bad_pivot, tries_again);
+    if (needs_verifying(plan))
+        LR_TRY(lr_verify_factors(plan, &trust));
+    /* A matrix can seem nearly singular under a scaling that was made for other values, or for its
+     * diagonal alone. */
+    bool is_well_scaled = plan->route.is_matched && plan->matching.is_current;
+    if (trust == LR_FACTORS_POOR || (trust == LR_FACTORS_STABLE && !is_well_scaled))
+        LR_TRY(lr_strengthen_route(plan, trust == LR_FACTORS_POOR, tries_again));
+    return *tries_again ? LINRAIL_OK : pass_verdict(plan, trust);
+}
+
+linrail_status lr_factor_resident(linrail_direct *plan) {
+    for (bool tries_again = true; tries_again;) {
+        tries_again = false;
+        linrail_status status = try_route(plan, &tries_again);
+        if (status != LINRAIL_OK && status != LINRAIL_SINGULAR)
+            forget_inertia(plan);
+        LR_TRY(status);
     }
     return LINRAIL_OK;
 }
 
-static linrail_status refuse_indefinite(linrail_direct *plan, int32_t failure_mark) {
-    int32_t step = plan->tree.size - failure_mark;
-    plan->result.failed_row = plan->tree.order[step] + plan->view.index_base;
-    return LR_FAIL(
-        plan->context, LINRAIL_NOT_POSITIVE_DEFINITE,
-        "the matrix is not positive definite%s: the pivot of row %" PRId64 " is not positive",
-        lr_is_single(plan->view.scalar) ? " in single precision" : "", plan->result.failed_row);
-}
-
-static linrail_status conclude(linrail_direct *plan) {
+static linrail_status load_values(linrail_direct *plan, lr_device *holder, const void *values) {
+    linrail_context *context = plan->context;
     lr_device *device = plan->choice.device;
-    const lr_factors *factors = &plan->factors;
-    lr_plan_vectors(plan)->sum_logs(device, factors->diagonal, factors->rows.scale,
-                                    factors->rows.order, plan->tree.size,
-                                    plan->findings->log_parts);
-    lr_factor_findings findings;
-    LR_TRY(lr_fetch(device, &findings, plan->findings, sizeof findings));
-    LR_TRY(lr_progress(plan->context, "factor", 1));
-    if (findings.failure_mark > 0)
-        return refuse_indefinite(plan, findings.failure_mark);
-    linrail_direct_result *result = &plan->result;
-    result->log_determinant = 0;
-    for (int part = 0; part < LR_PARTS; part++)
-        result->log_determinant += 2 * findings.log_parts[part].sum;
-    result->perturbed_pivots = 0;
-    result->positive_eigenvalues = plan->tree.size;
-    result->negative_eigenvalues = 0;
-    result->zero_eigenvalues = 0;
-    return LINRAIL_OK;
-}
-
-static linrail_status factor_values(linrail_direct *plan, lr_device *holder, const void *values) {
-    LR_TRY(lr_progress(plan->context, "factor", 0));
-    LR_TRY(lr_plan_take_storage(plan));
-    load_values(plan, holder, values);
-    if (holder != plan->choice.device && !holder->is_host)
-        LR_TRY(lr_synchronize(holder));
-    LR_TRY(check_values(plan));
-    LR_TRY(run_slices(plan));
-    return conclude(plan);
+    LR_TRY(lr_progress(context, "factor", 0));
+    if (!plan->resident.storage.memory)
+        LR_TRY(lr_account_check(context, lr_device_account(device), plan->result.predicted_bytes,
+                                "the factorization"));
+    linrail_stage stage = lr_stage_begin(context, "factor", device->name);
+    linrail_status status = lr_resident_load(&plan->resident, holder, values);
+    lr_stage_add(context, &plan->ledger, stage);
+    return status;
 }
 
 static linrail_status factor(linrail_direct *plan, const void *values, linrail_memory memory) {
@@ -148,15 +128,9 @@ static linrail_status factor(linrail_direct *plan, const void *values, linrail_m
         return LR_FAIL(context, LINRAIL_INVALID_INPUT, "values is NULL");
     lr_device *holder = NULL;
     LR_TRY(lr_device_holding(context, "values", has_entries ? values : NULL, memory, &holder));
-    linrail_stage stage = lr_stage_begin(context, "factor", plan->choice.device->name);
-    linrail_status status = factor_values(plan, holder, values);
-    stage.flops = status == LINRAIL_OK ? plan->result.flops : 0;
-    lr_stage_replace(context, &plan->ledger, stage);
-    if (status == LINRAIL_OK && !plan->options.skip_condition)
-        status = lr_estimate_condition(plan);
-    if (status == LINRAIL_OK)
-        plan->state = LR_PLAN_FACTORED;
-    return status;
+    LR_TRY(load_values(plan, holder, values));
+    LR_TRY(lr_follow_values(plan, &plan->resident));
+    return lr_factor_resident(plan);
 }
 
 linrail_status linrail_direct_factor(linrail_direct *plan, const void *values,

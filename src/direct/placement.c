@@ -185,6 +185,7 @@ static void place_panels(const placer *place) {
         if (is_tiled)
             count_tiles(place, front);
     }
+    schedule->panel_entries = lr_round_up(schedule->panel_entries, place->shape->alignment);
 }
 
 static linrail_status place_all(lr_pool *pool, const placer *place, int64_t units) {

@@ -13,7 +13,7 @@ static linrail_status import_options(linrail_context *context, const linrail_dir
                                      linrail_direct_options *ours) {
     const char *name = "options";
     LR_TRY(lr_import_struct(context, name, theirs, ours, sizeof *ours));
-    LR_TRY(lr_check_range(context, name, "method", ours->method, LINRAIL_METHOD_CHOLESKY));
+    LR_TRY(lr_check_range(context, name, "method", ours->method, LINRAIL_METHOD_LU));
     LR_TRY(lr_check_range(context, name, "ordering", ours->ordering, LINRAIL_ORDERING_ND));
     LR_TRY(lr_check_range(context, name, "pivoting", ours->pivoting, LINRAIL_PIVOTING_DELAYED));
     LR_TRY(lr_check_range(context, name, "factor_precision", ours->factor_precision,
@@ -50,6 +50,7 @@ linrail_status linrail_direct_create(linrail_context *context,
     *plan = (linrail_direct){.context = context,
                              .options = ours,
                              .pattern_pool = {.context = context},
+                             .matching.pool = {.context = context},
                              .tree_pool = {.context = context}};
     lr_plan_rewind(plan, LR_PLAN_EMPTY);
     *created = plan;
@@ -66,48 +67,83 @@ void linrail_direct_destroy(linrail_direct *plan) {
 static void forget_solve(linrail_direct *plan) {
     plan->result.backward_error = NAN;
     plan->result.refinement_steps = -1;
+    plan->result.gmres_iterations = -1;
     lr_stage_forget(&plan->ledger, "solve");
     lr_stage_forget(&plan->ledger, "refine");
 }
 
-static void forget_factorization(linrail_direct *plan) {
+void lr_plan_forget_factors(linrail_direct *plan) {
     linrail_direct_result *result = &plan->result;
+    plan->state = (lr_plan_state)lr_min(plan->state, LR_PLAN_ANALYZED);
     result->condition_estimate = NAN;
     result->log_determinant = NAN;
+    result->determinant_sign[0] = NAN;
+    result->determinant_sign[1] = NAN;
     result->perturbed_pivots = -1;
+    result->delayed_pivots = -1;
     result->positive_eigenvalues = -1;
     result->negative_eigenvalues = -1;
     result->zero_eigenvalues = -1;
     result->failed_row = -1;
+}
+
+static void forget_factorization(linrail_direct *plan) {
+    lr_plan_forget_factors(plan);
     plan->ledger.warning_count = 0;
     lr_stage_forget(&plan->ledger, "factor");
+    lr_stage_forget(&plan->ledger, "verify");
     lr_stage_forget(&plan->ledger, "condition");
 }
 
-static void forget_analysis(linrail_direct *plan) {
-    linrail_direct_result *result = &plan->result;
-    result->method = LINRAIL_METHOD_AUTO;
-    result->ordering = LINRAIL_ORDERING_AUTO;
-    result->factor_nonzeros = -1;
-    result->flops = NAN;
-    result->executed_flops = NAN;
-    result->predicted_bytes = -1;
-    lr_stage_forget(&plan->ledger, "analyze");
+void lr_plan_drop_shape(linrail_direct *plan) {
+    lr_device *host = lr_cpu(plan->context);
+    plan->is_shaped = false;
+    plan->state = (lr_plan_state)lr_min(plan->state, LR_PLAN_ANALYZED);
+    if (plan->delayed.factors)
+        host->delayed[plan->view.scalar]->destroy(host, plan->delayed.factors);
+    plan->delayed.factors = NULL;
+    lr_buffer_release(&plan->delayed.scales);
+    lr_buffer_release(&plan->delayed.block);
     lr_buffer_release(&plan->storage);
     lr_buffer_release(&plan->wide_storage);
+    lr_pool_release(&plan->tree_pool);
+}
+
+void lr_plan_drop_order(linrail_direct *plan) {
+    lr_plan_drop_shape(plan);
+    plan->has_order &= plan->options.ordering == LINRAIL_ORDERING_GIVEN;
+}
+
+static void forget_analysis(linrail_direct *plan) {
+    plan->result = (linrail_direct_result){.factor_nonzeros = -1,
+                                           .flops = NAN,
+                                           .executed_flops = NAN,
+                                           .predicted_bytes = -1,
+                                           .structural_rank = -1,
+                                           .matchings = -1};
+    lr_stage_forget(&plan->ledger, "analyze");
+    lr_stage_forget(&plan->ledger, "match");
+    lr_plan_drop_shape(plan);
+    lr_resident_release(&plan->resident);
+    lr_buffer_release(&plan->host_values);
+    lr_buffer_release(&plan->krylov_storage);
     for (size_t side = 0; side < LR_COUNT(plan->transit); side++)
         lr_buffer_release(&plan->transit[side]);
-    lr_pool_release(&plan->tree_pool);
+    lr_pool_release(&plan->matching.pool);
     lr_pool_release(&plan->pattern_pool);
+    plan->matching = (lr_plan_matching){.pool = {.context = plan->context}};
+    plan->route = (lr_route){0};
+    plan->has_order = false;
+    plan->has_factored = false;
 }
 
 void lr_plan_rewind(linrail_direct *plan, lr_plan_state state) {
     plan->state = state;
-    forget_solve(plan);
-    if (state < LR_PLAN_FACTORED)
-        forget_factorization(plan);
     if (state < LR_PLAN_ANALYZED)
         forget_analysis(plan);
+    if (state < LR_PLAN_FACTORED)
+        forget_factorization(plan);
+    forget_solve(plan);
 }
 
 linrail_status lr_plan_enter(linrail_direct *plan, lr_plan_state state) {
@@ -131,15 +167,20 @@ linrail_status lr_plan_leave(linrail_direct *plan, linrail_status status) {
     return status;
 }
 
+double lr_default_tolerance(linrail_scalar scalar) {
+    return TOLERANCE_IN_EPSILONS * lr_epsilon(scalar);
+}
+
 double lr_plan_tolerance(const linrail_direct *plan) {
     double chosen = plan->options.max_backward_error;
-    return chosen > 0 ? chosen : TOLERANCE_IN_EPSILONS * lr_epsilon(plan->view.scalar);
+    return chosen > 0 ? chosen : lr_default_tolerance(plan->view.scalar);
 }
 
 double lr_plan_slice_flops(const linrail_direct *plan) {
-    linrail_scalar scalar = plan->view.scalar;
+    linrail_scalar scalar = lr_factor_scalar(plan);
     double peak = lr_peak_flops(&plan->choice.device->rates, scalar);
-    return SLICE_SECONDS_AT_PEAK * peak / lr_flop_weight(scalar);
+    return SLICE_SECONDS_AT_PEAK * peak / lr_flop_weight(scalar) /
+           (plan->route.kind == LR_LU ? 2 : 1);
 }
 
 static linrail_status solve_once(linrail_direct *plan, const linrail_sparse *a,

@@ -3,16 +3,11 @@
 #define LR_DIRECT_PLAN_H
 
 #include "backend/choice.h"
-#include "backend/devices.h"
+#include "backend/delayed_kernels.h"
 #include "backend/vector_kernels.h"
 #include "direct/schedule.h"
-#include "sparse/pattern.h"
+#include "sparse/resident.h"
 #include <linrail/direct.h>
-
-enum {
-    LR_MAX_SOLVE_WIDTH = 16,
-    LR_INERTIA_FIGURES = 3
-};
 
 typedef enum lr_plan_state {
     LR_PLAN_EMPTY,
@@ -20,8 +15,27 @@ typedef enum lr_plan_state {
     LR_PLAN_FACTORED
 } lr_plan_state;
 
+/* How the plan factors. It changes when the values call for it, or when a weaker route fails. */
+typedef struct lr_route {
+    lr_factor_kind kind;
+    bool is_narrow;  /* single-precision factors of a double-precision matrix */
+    bool is_delayed; /* the safe path */
+    bool is_matched;
+} lr_route;
+
+/* The latest matching, in host memory. */
+typedef struct lr_plan_matching {
+    lr_pool pool;
+    int32_t *partners;
+    double *scales;   /* of rows and then columns */
+    bool moves_rows;  /* whether any row's partner is another */
+    bool is_odd;      /* as a permutation of LU's columns */
+    bool is_current;  /* whether it was made from the latest values */
+    bool is_uploaded; /* whether the resident matrix has its scales */
+} lr_plan_matching;
+
 /* Row-major blocks of right-hand sides on the plan's device, all in the caller's numbering but
- * `work`. */
+ * the last three. */
 typedef struct lr_solve_space {
     int32_t width;
     void *b;
@@ -29,16 +43,25 @@ typedef struct lr_solve_space {
     void *candidate; /* for x, until it proves better */
     void *residual;
     void *work;
+    void *narrow_work;
     void *update_vectors;
     lr_summary *summaries;
 } lr_solve_space;
 
 /* What a factorization tells the host. */
 typedef struct lr_factor_findings {
-    lr_survey survey;
     int32_t failure_mark;
-    lr_summary log_parts[LR_PARTS];
+    int32_t perturbed_count;
+    lr_pair determinant_parts[LR_PARTS];
 } lr_factor_findings;
+
+/* The safe path's side of the plan, in host memory. */
+typedef struct lr_delayed_path {
+    lr_delayed_factors *factors;
+    lr_factors analysis;
+    lr_buffer scales;
+    lr_buffer block; /* of right-hand sides from the GPU */
+} lr_delayed_path;
 
 struct linrail_direct {
     linrail_context *context;
@@ -46,25 +69,36 @@ struct linrail_direct {
     lr_plan_state state;
     lr_choice choice;
 
-    /* From analysis, in host memory. */
+    /* From the pattern. */
     linrail_sparse view; /* the analyzed matrix's description, without its arrays */
+    int32_t size;
     lr_pool pattern_pool;
     lr_pattern pattern;
+    int32_t *order; /* of rows; it outlives the fronts, so that new ones can keep it */
+    bool has_order;
+
+    /* From the values. */
+    lr_resident resident;
+    lr_buffer host_values;
+    lr_route route;
+    bool has_factored; /* since then the route only grows stronger, where the values allow it */
+    lr_plan_matching matching;
+
+    /* From the route: the fronts in host memory, and then the storage on the device. */
+    bool is_shaped;
     lr_pool tree_pool;
     lr_front_tree tree;
+    lr_side columns; /* without scales */
     lr_schedule schedule;
-
-    /* From the first factorization, on the device. */
     lr_buffer storage;
     lr_factors factors;
-    lr_value_map map;
-    lr_scaling scaling;
     lr_factor_findings *findings;
     lr_solve_space single;
-    lr_survey survey; /* of the latest values */
+    lr_delayed_path delayed;
 
     /* Taken by the first solve that needs them. */
     lr_buffer wide_storage;
+    lr_buffer krylov_storage;
     lr_buffer transit[2]; /* packed blocks on their way from or to the other device: b, x */
 
     linrail_direct_result result;
@@ -75,8 +109,21 @@ struct linrail_direct {
     const linrail_figure *figure_list[LR_MAX_FIGURES];
 };
 
+static inline linrail_scalar lr_factor_scalar(const linrail_direct *plan) {
+    if (!plan->route.is_narrow)
+        return plan->view.scalar;
+    return lr_is_complex(plan->view.scalar) ? LINRAIL_COMPLEX64 : LINRAIL_FLOAT32;
+}
+
+/* The device that holds the factors. Vectors and residuals stay on the plan's own. */
+static inline lr_device *lr_factor_device(const linrail_direct *plan) {
+    return plan->route.is_delayed ? lr_cpu(plan->context) : plan->choice.device;
+}
+
 static inline const lr_direct_kernels *lr_plan_kernels(const linrail_direct *plan) {
-    return plan->choice.device->direct[plan->view.scalar];
+    const lr_device *device = lr_factor_device(plan);
+    bool pivots = plan->route.kind != LR_CHOLESKY;
+    return (pivots ? device->pivoted : device->direct)[lr_factor_scalar(plan)];
 }
 
 static inline const lr_vector_kernels *lr_plan_vectors(const linrail_direct *plan) {
@@ -86,6 +133,18 @@ static inline const lr_vector_kernels *lr_plan_vectors(const linrail_direct *pla
 static inline const lr_sparse_kernels *lr_plan_sparse(const linrail_direct *plan) {
     return plan->choice.device->sparse[plan->view.scalar];
 }
+
+/* Whether rows and columns are eliminated in different orders. */
+static inline bool lr_moves_columns(const linrail_direct *plan) {
+    return plan->route.kind == LR_LU && plan->route.is_matched && plan->matching.moves_rows;
+}
+
+/* Whether some rows must stay beside a partner. */
+static inline bool lr_has_pairs(const linrail_direct *plan) {
+    return plan->route.kind != LR_LU && plan->route.is_matched && plan->matching.moves_rows;
+}
+
+/* plan.c */
 
 /* Starts a public call that needs the plan to have reached `state`. */
 linrail_status lr_plan_enter(linrail_direct *plan, lr_plan_state state);
@@ -97,37 +156,135 @@ linrail_status lr_plan_leave(linrail_direct *plan, linrail_status status);
  * came after it. */
 void lr_plan_rewind(linrail_direct *plan, lr_plan_state state);
 
-/* The bytes that lr_plan_take_storage will take. */
+/* Forgets the figures of the factors, which are about to be replaced. */
+void lr_plan_forget_factors(linrail_direct *plan);
+
+/* Releases the fronts and all that was laid out for them. */
+void lr_plan_drop_shape(linrail_direct *plan);
+
+/* The same for a matching that changed the graph, which needs a new order unless it is the
+ * caller's. */
+void lr_plan_drop_order(linrail_direct *plan);
+
+double lr_plan_tolerance(const linrail_direct *plan);
+double lr_default_tolerance(linrail_scalar scalar);
+
+/* About as many multiply-adds as the device does between two reports of progress. */
+double lr_plan_slice_flops(const linrail_direct *plan);
+
+/* route.c */
+
+/* The route that the options suggest before any values are seen. */
+lr_route lr_first_route(const linrail_direct *plan);
+
+/* Takes the route that a resident matrix's values call for, matching them if need be. Fails for
+ * values that the requested method cannot factor, or that nothing can. */
+linrail_status lr_follow_values(linrail_direct *plan, const lr_resident *resident);
+
+/* Leaves Cholesky for L D L^H. */
+linrail_status lr_abandon_cholesky(linrail_direct *plan);
+
+/* Takes the next stronger route, if there is one: full precision, a matching of the latest values,
+ * and if it `may_delay`, the safe path. */
+linrail_status lr_strengthen_route(linrail_direct *plan, bool may_delay, bool *is_stronger);
+
+/* matched.c */
+
+/* Matches a resident matrix's values, and tells whether anything came out differently. */
+linrail_status lr_plan_match(linrail_direct *plan, const lr_resident *resident, bool *is_new);
+
+/* The graph whose elimination gives the fronts: the pattern's, as the matching changes it. */
+linrail_status lr_matched_graph(const linrail_direct *plan, lr_pool *pool, lr_graph *graph);
+
+/* Whether an order has each pair side by side; and the nearest order that does. */
+bool lr_keeps_pairs(const linrail_direct *plan, const int32_t *order);
+linrail_status lr_join_pairs(const linrail_direct *plan, lr_pool *pool, const int32_t **order);
+
+/* Keeps the tree's pairs within tiles, and gives the columns their order. */
+linrail_status lr_apply_matching(linrail_direct *plan, int32_t tile);
+
+/* shape.c */
+
+/* Orders the matrix unless the plan has an order, chooses the device unless it has one, and shapes
+ * the fronts for the route. */
+linrail_status lr_plan_shape(linrail_direct *plan);
+
+/* storage.c */
+
+/* The bytes that the fronts and their solves take on the plan's device. */
 int64_t lr_plan_storage_bytes(linrail_direct *plan);
 
-/* Takes the device's memory, and brings the analysis there, unless that was done before. */
+/* Takes that memory, and brings the analysis there, unless that was done before. */
 linrail_status lr_plan_take_storage(linrail_direct *plan);
+
+/* Points `factors` to the tree's arrays as the arena's device sees them. */
+void lr_share_tree(const lr_front_tree *tree, lr_arena *arena, lr_factors *factors);
 
 /* The workspace for blocks of `width` right-hand sides. */
 linrail_status lr_plan_solve_space(linrail_direct *plan, int32_t width, lr_solve_space *space);
 
-/* About as many real multiply-adds as the device does between two reports of progress. */
-double lr_plan_slice_flops(const linrail_direct *plan);
+/* numeric.c */
 
-typedef enum lr_inverse_of {
+/* Factors the resident matrix by the plan's route, which must be shaped. A lost pivot of Cholesky's
+ * or a zero one of the safe path's gives its row or column in `bad_pivot`, and otherwise -1. */
+linrail_status lr_factor_numerically(linrail_direct *plan, int32_t *bad_pivot);
+
+/* factor.c */
+
+/* Factors the resident matrix, by stronger routes until the factors can be trusted. */
+linrail_status lr_factor_resident(linrail_direct *plan);
+
+/* operators.c */
+
+/* The matrix A; A scaled as the factors have it; and that with its diagonal brought to 1. */
+typedef enum lr_matrix_form {
     LR_GIVEN_MATRIX,
+    LR_SCALED_MATRIX,
     LR_EQUILIBRATED_MATRIX
-} lr_inverse_of;
+} lr_matrix_form;
 
-/* to = addend + A^-1 from, with an optional addend. Adds its flops to `stage`. */
-void lr_apply_inverse(const linrail_direct *plan, const lr_solve_space *space, lr_inverse_of which,
-                      void *from, const void *addend, void *to, linrail_stage *stage);
+/* Operations on the blocks of one space, with A or its adjoint, whose flops go to one stage. */
+typedef struct lr_operators {
+    linrail_direct *plan;
+    lr_solve_space *space;
+    bool adjoint;
+    linrail_stage *stage;
+} lr_operators;
+
+/* to = addend + A^-1 from, by the factors, with an optional addend. */
+linrail_status lr_apply_inverse(const lr_operators *use, lr_matrix_form form, void *from,
+                                const void *addend, void *to);
+
+/* r = b - A x, where NULL is a zero b. */
+void lr_find_residual(const lr_operators *use, const void *b, const void *x, void *r);
+
+/* to = -A from, for the scaled matrix. */
+void lr_apply_negated_matrix(const lr_operators *use, void *from, void *to);
+
+/* The scales of the rows, and of the columns, of the matrix in use. */
+const double *lr_row_scales(const lr_operators *use);
+const double *lr_column_scales(const lr_operators *use);
 
 /* Summarizes each column of a block. */
-linrail_status lr_summarize(const linrail_direct *plan, const lr_solve_space *space,
-                            const void *block, lr_summary *columns);
+linrail_status lr_summarize(const lr_operators *use, const void *block, lr_summary *columns);
 
-/* Measures and improves space->x as a solution for space->b. Adds to the stage's
- * flops, and to the plan's backward error and steps. */
-linrail_status lr_refine(linrail_direct *plan, lr_solve_space *space, bool adjoint,
-                         const lr_summary *b_columns, linrail_stage *stage);
+/* refine.c and gmres.c */
 
-double lr_plan_tolerance(const linrail_direct *plan);
+/* Measures and improves the space's x as a solution for its b, and finds its backward error. */
+linrail_status lr_refine(const lr_operators *use, const lr_summary *b_columns, double *error);
+
+/* candidate = x + A^-1 residual in the space, with each column solved by GMRES. */
+linrail_status lr_correct_by_gmres(const lr_operators *use);
+
+/* verify.c and condition.c */
+
+typedef enum lr_trust {
+    LR_FACTORS_CONTRACT, /* so the matrix is nonsingular, and has their inertia */
+    LR_FACTORS_STABLE,   /* as good as factors get, of a matrix that is nearly singular */
+    LR_FACTORS_POOR
+} lr_trust;
+
+linrail_status lr_verify_factors(linrail_direct *plan, lr_trust *trust);
 
 linrail_status lr_estimate_condition(linrail_direct *plan);
 

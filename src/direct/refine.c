@@ -1,53 +1,21 @@
-/* Applying the factors, and iterative refinement by the measured backward error. */
+/* Iterative refinement by the measured backward error, going on to GMRES where it stalls. */
 #include <float.h>
 #include <math.h>
 
-#include "backend/staging.h"
 #include "direct/plan.h"
 
 enum {
-    MOST_STEPS = 10,
+    MOST_STEPS = 30,
+    MOST_GMRES_STEPS = 4,
     MARGIN = 4 /* below the tolerance, so that a residual rounded another way still meets it */
 };
 
-void lr_apply_inverse(const linrail_direct *plan, const lr_solve_space *space, lr_inverse_of which,
-                      void *from, const void *addend, void *to, linrail_stage *stage) {
-    lr_device *device = plan->choice.device;
-    const lr_side *rows = &plan->factors.rows;
-    const lr_side *columns = &plan->factors.columns;
-    bool is_given = which == LR_GIVEN_MATRIX;
-    int32_t width = space->width;
-    lr_move move = {.rows = plan->tree.size,
-                    .columns = width,
-                    .to = {space->work, width, 1, NULL},
-                    .from = {from, width, 1, rows->order},
-                    .scale = is_given ? rows->scale : plan->scaling.excess};
-    lr_plan_vectors(plan)->move(device, &move);
-    lr_plan_kernels(plan)->solve(device, &plan->factors, false, width, space->work,
-                                 space->update_vectors);
-    move.from = move.to;
-    move.to = (lr_strided){to, width, 1, columns->order};
-    move.scale = is_given ? columns->scale : plan->scaling.excess;
-    move.addend = addend;
-    lr_plan_vectors(plan)->move(device, &move);
-    stage->flops +=
-        4 * lr_flop_weight(plan->view.scalar) * (double)plan->result.factor_nonzeros * width;
-}
-
-linrail_status lr_summarize(const linrail_direct *plan, const lr_solve_space *space,
-                            const void *block, lr_summary *columns) {
-    lr_device *device = plan->choice.device;
-    lr_summary parts[LR_MAX_SOLVE_WIDTH][LR_PARTS];
-    lr_plan_vectors(plan)->summarize(device, block, plan->tree.size, space->width,
-                                     space->summaries);
-    LR_TRY(lr_fetch(device, parts, space->summaries, space->width * (int64_t)sizeof parts[0]));
-    for (int32_t column = 0; column < space->width; column++) {
-        columns[column] = parts[column][0];
-        for (int part = 1; part < LR_PARTS; part++)
-            columns[column] = lr_combine_summaries(columns[column], parts[column][part]);
-    }
-    return LINRAIL_OK;
-}
+typedef struct refiner {
+    const lr_operators *use;
+    const lr_summary *b_columns;
+    double error; /* of the space's x */
+    int64_t steps;
+} refiner;
 
 /* |r| / (|A| |x| + |b|), in a type wide enough for the product. */
 static double backward_error(double residual, double matrix, double x, double b) {
@@ -57,45 +25,67 @@ static double backward_error(double residual, double matrix, double x, double b)
 }
 
 /* Leaves the residual of `x` in the space, and finds the worst column's backward error. */
-static linrail_status measure(const linrail_direct *plan, const lr_solve_space *space, bool adjoint,
-                              const lr_summary *b_columns, const void *x, linrail_stage *stage,
-                              double *error) {
+static linrail_status measure(const refiner *refine, const void *x, double *error) {
+    const lr_operators *use = refine->use;
+    const lr_solve_space *space = use->space;
+    linrail_context *context = use->plan->context;
+    double norm = use->plan->resident.survey.most[use->adjoint ? LR_ADJOINT_NORM : LR_NORM];
     lr_summary x_columns[LR_MAX_SOLVE_WIDTH];
     lr_summary r_columns[LR_MAX_SOLVE_WIDTH];
-    lr_plan_sparse(plan)->residual(plan->choice.device, &plan->factors.matrix, adjoint,
-                                   space->width, space->b, x, space->residual);
-    stage->flops +=
-        2 * lr_flop_weight(plan->view.scalar) * (double)plan->pattern.entries * space->width;
-    LR_TRY(lr_summarize(plan, space, x, x_columns));
-    LR_TRY(lr_summarize(plan, space, space->residual, r_columns));
+    lr_find_residual(use, space->b, x, space->residual);
+    LR_TRY(lr_summarize(use, x, x_columns));
+    LR_TRY(lr_summarize(use, space->residual, r_columns));
     *error = 0;
     for (int32_t column = 0; column < space->width; column++)
-        *error = fmax(*error, backward_error(r_columns[column].largest, plan->survey.norm,
-                                             x_columns[column].largest, b_columns[column].largest));
-    return lr_should_stop(plan->context) ? lr_progress(plan->context, "refine", 0) : LINRAIL_OK;
+        *error =
+            fmax(*error, backward_error(r_columns[column].largest, norm, x_columns[column].largest,
+                                        refine->b_columns[column].largest));
+    return lr_should_stop(context) ? lr_progress(context, "refine", 0) : LINRAIL_OK;
 }
 
-linrail_status lr_refine(linrail_direct *plan, lr_solve_space *space, bool adjoint,
-                         const lr_summary *b_columns, linrail_stage *stage) {
-    double target = lr_plan_tolerance(plan) / MARGIN;
+/* Takes the candidate if it is better, and otherwise restores the residual of x. */
+static linrail_status weigh_candidate(refiner *refine, bool *has_halved) {
+    lr_solve_space *space = refine->use->space;
+    void *candidate = space->candidate;
     double error = 0;
-    int64_t steps = 0;
-    LR_TRY(measure(plan, space, adjoint, b_columns, space->x, stage, &error));
-    bool is_converging = !plan->options.skip_refinement && isfinite(error);
-    while (is_converging && error > target && steps < MOST_STEPS) {
-        void *candidate = space->candidate;
-        double new_error = 0;
-        lr_apply_inverse(plan, space, LR_GIVEN_MATRIX, space->residual, space->x, candidate, stage);
-        LR_TRY(measure(plan, space, adjoint, b_columns, candidate, stage, &new_error));
-        is_converging = new_error <= error / 2;
-        if (new_error < error) {
-            space->candidate = space->x;
-            space->x = candidate;
-            error = new_error;
-            steps++;
-        }
+    LR_TRY(measure(refine, candidate, &error));
+    *has_halved = error <= refine->error / 2;
+    if (error >= refine->error) {
+        lr_find_residual(refine->use, space->b, space->x, space->residual);
+        return LINRAIL_OK;
     }
-    plan->result.backward_error = fmax(plan->result.backward_error, error);
-    plan->result.refinement_steps = lr_max(plan->result.refinement_steps, steps);
+    space->candidate = space->x;
+    space->x = candidate;
+    refine->error = error;
+    refine->steps++;
+    return LINRAIL_OK;
+}
+
+static linrail_status improve(refiner *refine) {
+    const lr_operators *use = refine->use;
+    lr_solve_space *space = use->space;
+    double tolerance = lr_plan_tolerance(use->plan);
+    bool has_halved = true;
+    while (has_halved && refine->error > tolerance / MARGIN && refine->steps < MOST_STEPS) {
+        LR_TRY(lr_apply_inverse(use, LR_GIVEN_MATRIX, space->residual, space->x, space->candidate));
+        LR_TRY(weigh_candidate(refine, &has_halved));
+    }
+    double stalled = fmax(tolerance / 2, lr_epsilon(use->plan->view.scalar));
+    has_halved = true;
+    for (int step = 0; has_halved && refine->error > stalled && step < MOST_GMRES_STEPS; step++) {
+        LR_TRY(lr_correct_by_gmres(use));
+        LR_TRY(weigh_candidate(refine, &has_halved));
+    }
+    return LINRAIL_OK;
+}
+
+linrail_status lr_refine(const lr_operators *use, const lr_summary *b_columns, double *error) {
+    linrail_direct_result *result = &use->plan->result;
+    refiner refine = {.use = use, .b_columns = b_columns};
+    LR_TRY(measure(&refine, use->space->x, &refine.error));
+    if (!use->plan->options.skip_refinement && isfinite(refine.error))
+        LR_TRY(improve(&refine));
+    result->refinement_steps = lr_max(result->refinement_steps, refine.steps);
+    *error = refine.error;
     return LINRAIL_OK;
 }

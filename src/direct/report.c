@@ -9,17 +9,55 @@ linrail_status linrail_direct_get_result(const linrail_direct *plan,
     return is_done ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
 }
 
-/* Stores the figures and then the inertia's members, and returns how many the former are. */
-static int32_t list_figures(linrail_direct *plan) {
-    static const char *const methods[] = {[LINRAIL_METHOD_CHOLESKY] = "cholesky"};
+enum {
+    SIGN_MEMBERS = 2,
+    INERTIA_MEMBERS = 3
+};
+
+static const char *precision_name(int32_t precision) {
+    static const char *const names[] = {
+        [LINRAIL_PRECISION_DOUBLE] = "double", [LINRAIL_PRECISION_SINGLE] = "single"};
+    return names[precision];
+}
+
+/* A group is null unless its first member is known. */
+static linrail_figure group_figure(const char *name, const linrail_figure *const *members,
+                                   int32_t count) {
+    bool is_known = members[0]->kind != LINRAIL_FIGURE_NULL;
+    return (linrail_figure){.name = name,
+                            .kind = is_known ? LINRAIL_FIGURE_GROUP : LINRAIL_FIGURE_NULL,
+                            .members = members,
+                            .member_count = is_known ? count : 0};
+}
+
+/* Stores the groups' members, and then the report's figures. */
+static void list_figures(linrail_direct *plan, linrail_report *report) {
+    static const char *const methods[] = {[LINRAIL_METHOD_CHOLESKY] = "cholesky",
+                                          [LINRAIL_METHOD_LDL] = "ldl",
+                                          [LINRAIL_METHOD_LU] = "lu"};
     static const char *const orderings[] = {[LINRAIL_ORDERING_NATURAL] = "natural",
                                             [LINRAIL_ORDERING_GIVEN] = "given",
                                             [LINRAIL_ORDERING_AMD] = "amd",
                                             [LINRAIL_ORDERING_ND] = "nd"};
+    static const char *const pivotings[] = {
+        [LINRAIL_PIVOTING_STATIC] = "static", [LINRAIL_PIVOTING_DELAYED] = "delayed"};
     const linrail_direct_result *result = &plan->result;
+    const linrail_figure **list = plan->figure_list;
+    for (int figure = 0; figure < LR_MAX_FIGURES; figure++)
+        list[figure] = &plan->figures[figure];
+    const linrail_figure members[SIGN_MEMBERS + INERTIA_MEMBERS] = {
+        lr_real_figure("real", result->determinant_sign[0]),
+        lr_real_figure("imaginary", result->determinant_sign[1]),
+        lr_count_figure("positive", result->positive_eigenvalues),
+        lr_count_figure("negative", result->negative_eigenvalues),
+        lr_count_figure("zero", result->zero_eigenvalues),
+    };
+    memcpy(plan->figures, members, sizeof members);
     const linrail_figure figures[] = {
         lr_text_figure("method", methods[result->method]),
         lr_text_figure("ordering", orderings[result->ordering]),
+        lr_text_figure("pivoting", pivotings[result->pivoting]),
+        lr_text_figure("factor_precision", precision_name(result->factor_precision)),
         lr_count_figure("factor_nonzeros", result->factor_nonzeros),
         lr_real_figure("flops", result->flops),
         lr_real_figure("executed_flops", result->executed_flops),
@@ -27,26 +65,20 @@ static int32_t list_figures(linrail_direct *plan) {
         lr_real_figure("backward_error", result->backward_error),
         lr_real_figure("condition_estimate", result->condition_estimate),
         lr_real_figure("log_determinant", result->log_determinant),
+        group_figure("determinant_sign", list, SIGN_MEMBERS),
         lr_count_figure("refinement_steps", result->refinement_steps),
+        lr_count_figure("gmres_iterations", result->gmres_iterations),
+        lr_count_figure("matchings", result->matchings),
+        lr_count_figure("structural_rank", result->structural_rank),
         lr_count_figure("perturbed_pivots", result->perturbed_pivots),
+        lr_count_figure("delayed_pivots", result->delayed_pivots),
         lr_count_figure("failed_row", result->failed_row),
-        {.name = "inertia"},
-        lr_count_figure("positive", result->positive_eigenvalues),
-        lr_count_figure("negative", result->negative_eigenvalues),
-        lr_count_figure("zero", result->zero_eigenvalues),
+        group_figure("inertia", list + SIGN_MEMBERS, INERTIA_MEMBERS),
     };
-    _Static_assert(LR_COUNT(figures) <= LR_MAX_FIGURES, "the plan has room for its figures");
-    memcpy(plan->figures, figures, sizeof figures);
-    for (size_t figure = 0; figure < LR_COUNT(figures); figure++)
-        plan->figure_list[figure] = &plan->figures[figure];
-    int32_t count = LR_COUNT(figures) - LR_INERTIA_FIGURES;
-    if (result->positive_eigenvalues >= 0) {
-        linrail_figure *inertia = &plan->figures[count - 1];
-        inertia->kind = LINRAIL_FIGURE_GROUP;
-        inertia->members = &plan->figure_list[count];
-        inertia->member_count = LR_INERTIA_FIGURES;
-    }
-    return count;
+    _Static_assert(LR_COUNT(members) + LR_COUNT(figures) <= LR_MAX_FIGURES, "the plan has room");
+    memcpy(plan->figures + LR_COUNT(members), figures, sizeof figures);
+    report->figures = list + LR_COUNT(members);
+    report->figure_count = LR_COUNT(figures);
 }
 
 linrail_status linrail_direct_report(linrail_direct *plan, linrail_report *report) {
@@ -55,8 +87,7 @@ linrail_status linrail_direct_report(linrail_direct *plan, linrail_report *repor
     linrail_report ours = lr_ledger_report(plan->context, &plan->ledger);
     ours.status = (int32_t)plan->status;
     ours.message = plan->message;
-    ours.figure_count = list_figures(plan);
-    ours.figures = plan->figure_list;
+    list_figures(plan, &ours);
     if (plan->choice.device) {
         ours.device = plan->choice.device->name;
         ours.device_reason = plan->choice.reason;

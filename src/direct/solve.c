@@ -17,9 +17,10 @@ typedef struct solver {
     linrail_direct *plan;
     operand b;
     operand x;
-    bool adjoint;
     bool conjugates; /* A^T x = b is A^H conj(x) = conj(b) */
     lr_solve_space space;
+    linrail_stage stage;
+    lr_operators use;
     lr_summary b_columns[LR_MAX_SOLVE_WIDTH];
 } solver;
 
@@ -28,10 +29,10 @@ static linrail_status import_operand(linrail_direct *plan, const char *name,
     linrail_context *context = plan->context;
     linrail_dense *view = &ours->view;
     LR_TRY(lr_import_dense(context, name, theirs, view));
-    if (view->rows != plan->tree.size)
+    if (view->rows != plan->size)
         return LR_FAIL(context, LINRAIL_INVALID_INPUT,
                        "%s has %" PRId64 " rows, but the matrix has %d", name, view->rows,
-                       plan->tree.size);
+                       plan->size);
     if (view->scalar != plan->view.scalar)
         return LR_FAIL(context, LINRAIL_INVALID_INPUT, "%s is %s, but the matrix is %s", name,
                        linrail_scalar_name(view->scalar), linrail_scalar_name(plan->view.scalar));
@@ -76,7 +77,7 @@ static linrail_status import_operands(solver *solve, const linrail_dense *b,
 }
 
 static int64_t block_bytes(const solver *solve) {
-    return (int64_t)solve->plan->tree.size * solve->space.width *
+    return (int64_t)solve->plan->size * solve->space.width *
            (int64_t)linrail_scalar_size(solve->plan->view.scalar);
 }
 
@@ -132,7 +133,7 @@ static linrail_status load_block(solver *solve, int64_t first) {
     }
     if (packed != solve->space.b)
         lr_copy(plan->choice.device, solve->space.b, holder, packed, block_bytes(solve));
-    LR_TRY(lr_summarize(plan, &solve->space, solve->space.b, solve->b_columns));
+    LR_TRY(lr_summarize(&solve->use, solve->space.b, solve->b_columns));
     int64_t base = plan->view.index_base;
     for (int32_t column = 0; column < move.columns; column++)
         if (isinf(solve->b_columns[column].largest))
@@ -159,43 +160,60 @@ static linrail_status store_block(const solver *solve, int64_t first) {
     return lr_synchronize(holder);
 }
 
-static linrail_status refine_block(solver *solve) {
+static linrail_status refine_block(solver *solve, double *error) {
     linrail_direct *plan = solve->plan;
     linrail_stage stage = lr_stage_begin(plan->context, "refine", plan->choice.device->name);
-    linrail_status status =
-        lr_refine(plan, &solve->space, solve->adjoint, solve->b_columns, &stage);
+    lr_operators use = solve->use;
+    use.stage = &stage;
+    linrail_status status = lr_refine(&use, solve->b_columns, error);
     lr_stage_add(plan->context, &plan->ledger, stage);
     return status;
 }
 
-/* The stage "solve" takes in the copies both ways, and pauses for "refine". */
-static linrail_status solve_block(solver *solve, int64_t first, linrail_stage *stage) {
+/* Refines the block, and factors again by a stronger route if that falls short. No route could meet
+ * a tolerance far below the default. */
+static linrail_status check_block(solver *solve, bool *has_refactored) {
+    linrail_direct *plan = solve->plan;
+    double error = 0;
+    LR_TRY(refine_block(solve, &error));
+    double reachable = fmax(lr_plan_tolerance(plan), lr_default_tolerance(plan->view.scalar));
+    if (error > reachable && !plan->options.skip_refinement)
+        LR_TRY(lr_strengthen_route(plan, true, has_refactored));
+    if (*has_refactored)
+        return lr_factor_resident(plan);
+    plan->result.backward_error = fmax(plan->result.backward_error, error);
+    return LINRAIL_OK;
+}
+
+/* The stage "solve" takes in the copies both ways, and pauses for the check. */
+static linrail_status solve_block(solver *solve, int64_t first, bool *has_refactored) {
     linrail_direct *plan = solve->plan;
     linrail_context *context = plan->context;
-    lr_solve_space *space = &solve->space;
     LR_TRY(load_block(solve, first));
-    lr_apply_inverse(plan, space, LR_GIVEN_MATRIX, space->b, NULL, space->x, stage);
+    LR_TRY(lr_apply_inverse(&solve->use, LR_GIVEN_MATRIX, solve->space.b, NULL, solve->space.x));
     if (!plan->options.skip_check) {
         LR_TRY(lr_synchronize(plan->choice.device));
-        lr_stage_add(context, &plan->ledger, *stage);
-        linrail_status status = refine_block(solve);
-        *stage = lr_stage_begin(context, stage->name, stage->device);
+        lr_stage_add(context, &plan->ledger, solve->stage);
+        linrail_status status = check_block(solve, has_refactored);
+        solve->stage = lr_stage_begin(context, solve->stage.name, solve->stage.device);
         LR_TRY(status);
     }
     if (lr_should_stop(context))
         return lr_progress(context, "solve", 0);
-    return store_block(solve, first);
+    return *has_refactored ? take_workspace(solve) : store_block(solve, first);
 }
 
-static linrail_status solve_blocks(solver *solve, linrail_stage *stage) {
+static linrail_status solve_blocks(solver *solve) {
     int64_t columns = solve->b.view.columns;
     LR_TRY(take_workspace(solve));
     /* A bad later column must be found before X, which may be B, is written. */
     for (int64_t first = solve->space.width; first < columns; first += solve->space.width)
         LR_TRY(load_block(solve, first));
-    for (int64_t first = 0; first < columns; first += solve->space.width) {
+    for (int64_t first = 0; first < columns;) {
+        bool has_refactored = false;
         LR_TRY(lr_progress(solve->plan->context, "solve", (double)first / (double)columns));
-        LR_TRY(solve_block(solve, first, stage));
+        LR_TRY(solve_block(solve, first, &has_refactored));
+        first += has_refactored ? 0 : solve->space.width;
     }
     return LINRAIL_OK;
 }
@@ -229,14 +247,15 @@ static linrail_status solve_system(linrail_direct *plan, linrail_operation opera
         .plan = plan,
         .b.transit = &plan->transit[0],
         .x.transit = &plan->transit[1],
-        .adjoint = operation != LINRAIL_PLAIN,
+        .use = {plan, &solve.space, operation != LINRAIL_PLAIN, &solve.stage},
         .conjugates = operation == LINRAIL_TRANSPOSE && lr_is_complex(plan->view.scalar),
     };
     LR_TRY(import_operands(&solve, b, x));
-    linrail_stage stage = lr_stage_begin(context, "solve", plan->choice.device->name);
+    plan->result.gmres_iterations = 0;
+    solve.stage = lr_stage_begin(context, "solve", plan->choice.device->name);
     bool is_empty = solve.b.view.rows == 0 || solve.b.view.columns == 0;
-    linrail_status status = is_empty ? LINRAIL_OK : solve_blocks(&solve, &stage);
-    lr_stage_add(context, &plan->ledger, stage);
+    linrail_status status = is_empty ? LINRAIL_OK : solve_blocks(&solve);
+    lr_stage_add(context, &plan->ledger, solve.stage);
     return status == LINRAIL_OK ? judge(plan) : status;
 }
 

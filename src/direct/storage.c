@@ -1,123 +1,105 @@
-/* A plan's memory on its device. One routine both measures it and fills it, so the prediction is
- * exact, and the GPU is asked for it in one piece. */
-#include "backend/staging.h"
+/* The fronts' memory on the plan's device. One routine both measures it and fills it, so the
+ * prediction is exact, and the GPU is asked for it in one piece. */
 #include "direct/plan.h"
 
-typedef struct layout {
-    linrail_direct *plan;
-    lr_arena arena;
-    size_t value_size;
-} layout;
-
-static layout begin_layout(linrail_direct *plan, char *memory) {
-    return (layout){plan, {.memory = memory}, linrail_scalar_size(plan->view.scalar)};
-}
-
-/* An array of the analysis as the device sees it: itself on the host, and otherwise a copy. */
-static const void *share(layout *lay, const void *array, int64_t count, size_t size) {
-    lr_device *device = lay->plan->choice.device;
-    if (device->is_host)
-        return array;
-    void *copy = lr_arena_take(&lay->arena, count, size);
-    if (copy)
-        lr_copy(device, copy, lr_cpu(device->context), array, count * (int64_t)size);
-    return copy;
-}
-
-#define SHARE(lay, array, count) share(lay, array, count, sizeof *(array))
-
-static void *take_values(layout *lay, int64_t count) {
-    return lr_arena_take(&lay->arena, count, lay->value_size);
-}
-
-static lr_solve_space lay_out_solve(layout *lay, int32_t width) {
-    const lr_front_tree *tree = &lay->plan->tree;
-    int64_t block = (int64_t)tree->size * width;
+static lr_solve_space lay_out_solve(const linrail_direct *plan, lr_arena *arena, int32_t width) {
+    size_t value_size = linrail_scalar_size(plan->view.scalar);
+    size_t factor_size = linrail_scalar_size(lr_factor_scalar(plan));
+    int64_t block = (int64_t)plan->size * width;
+    int64_t update_rows = plan->route.is_delayed ? 0 : plan->tree.update_row_count;
     lr_solve_space space = {.width = width};
-    space.b = take_values(lay, block);
-    space.x = take_values(lay, block);
-    space.candidate = take_values(lay, block);
-    space.residual = take_values(lay, block);
-    space.work = take_values(lay, block);
-    space.update_vectors = take_values(lay, tree->update_row_count * width);
-    space.summaries = LR_TAKE(&lay->arena, lr_summary, (int64_t)LR_PARTS * width);
+    space.b = lr_arena_take(arena, block, value_size);
+    space.x = lr_arena_take(arena, block, value_size);
+    space.candidate = lr_arena_take(arena, block, value_size);
+    space.residual = lr_arena_take(arena, block, value_size);
+    space.work = lr_arena_take(arena, block, value_size);
+    space.narrow_work = lr_arena_take(arena, plan->route.is_narrow ? block : 0, factor_size);
+    space.update_vectors = lr_arena_take(arena, update_rows * width, factor_size);
+    space.summaries = LR_TAKE(arena, lr_summary, (int64_t)LR_PARTS * width);
     return space;
 }
 
-static void lay_out_matrix(layout *lay) {
-    linrail_direct *plan = lay->plan;
-    const lr_pattern *pattern = &plan->pattern;
-    int32_t size = pattern->graph.size;
-    lr_matrix *matrix = &plan->factors.matrix;
-    matrix->pattern.size = size;
-    matrix->pattern.starts = SHARE(lay, pattern->graph.starts, (int64_t)size + 1);
-    matrix->pattern.neighbors = SHARE(lay, pattern->graph.neighbors, pattern->entries);
-    matrix->entries = pattern->entries;
-    matrix->values = take_values(lay, pattern->entries);
-    plan->map = pattern->map;
-    if (pattern->map.sources) {
-        plan->map.sources = SHARE(lay, pattern->map.sources, pattern->entries);
-        plan->map.duplicates = SHARE(lay, pattern->map.duplicates, pattern->map.duplicate_count);
-    }
-    plan->scaling.scale = LR_TAKE(&lay->arena, double, size);
-    plan->scaling.excess = LR_TAKE(&lay->arena, double, size);
-    plan->factors.rows.scale = plan->scaling.scale;
-}
-
-static void lay_out_tree(layout *lay) {
-    const lr_front_tree *tree = &lay->plan->tree;
-    lr_factors *factors = &lay->plan->factors;
-    factors->rows.order = SHARE(lay, tree->order, tree->size);
-    factors->rows.step = SHARE(lay, tree->step, tree->size);
+static void lay_out_sides(linrail_direct *plan, lr_arena *arena) {
+    lr_factors *factors = &plan->factors;
+    factors->rows.order = LR_SHARE(arena, plan->tree.order, plan->size);
+    factors->rows.step = LR_SHARE(arena, plan->tree.step, plan->size);
+    factors->rows.scale = plan->resident.scaling.rows;
     factors->columns = factors->rows;
-    factors->front_of = SHARE(lay, tree->front_of, tree->size);
-    factors->fronts = SHARE(lay, tree->fronts, tree->front_count);
-    factors->children = SHARE(lay, tree->children, tree->front_count);
-    factors->update_rows = SHARE(lay, tree->update_rows, tree->update_row_count);
-    factors->positions = SHARE(lay, tree->positions, tree->update_row_count);
+    if (plan->route.kind == LR_LU)
+        factors->columns.scale = plan->resident.scaling.columns;
+    if (lr_moves_columns(plan)) {
+        factors->columns.order = LR_SHARE(arena, plan->columns.order, plan->size);
+        factors->columns.step = LR_SHARE(arena, plan->columns.step, plan->size);
+    }
 }
 
-static void lay_out_schedule(layout *lay) {
-    const lr_schedule *schedule = &lay->plan->schedule;
-    lr_factors *factors = &lay->plan->factors;
-    factors->subtrees = SHARE(lay, schedule->subtrees, schedule->subtree_count);
-    factors->factor_tasks = SHARE(lay, schedule->factor_tasks, schedule->factor_count);
-    factors->forward_tasks = SHARE(lay, schedule->forward_tasks, schedule->forward_count);
-    factors->backward_tasks = SHARE(lay, schedule->backward_tasks, schedule->backward_count);
+void lr_share_tree(const lr_front_tree *tree, lr_arena *arena, lr_factors *factors) {
+    factors->front_of = LR_SHARE(arena, tree->front_of, tree->size);
+    factors->fronts = LR_SHARE(arena, tree->fronts, tree->front_count);
+    factors->children = LR_SHARE(arena, tree->children, tree->front_count);
+    factors->update_rows = LR_SHARE(arena, tree->update_rows, tree->update_row_count);
+    factors->positions = LR_SHARE(arena, tree->positions, tree->update_row_count);
+}
+
+static void share_schedule(const lr_schedule *schedule, lr_arena *arena, lr_factors *factors) {
+    factors->subtrees = LR_SHARE(arena, schedule->subtrees, schedule->subtree_count);
+    factors->factor_tasks = LR_SHARE(arena, schedule->factor_tasks, schedule->factor_count);
+    factors->forward_tasks = LR_SHARE(arena, schedule->forward_tasks, schedule->forward_count);
+    factors->backward_tasks = LR_SHARE(arena, schedule->backward_tasks, schedule->backward_count);
     factors->subtree_count = schedule->subtree_count;
     factors->forward_count = schedule->forward_count;
     factors->backward_count = schedule->backward_count;
     factors->panel_entries = schedule->panel_entries;
+    factors->update_entries = schedule->update_entries;
     factors->scratch_entries = schedule->scratch_entries;
     factors->counter_count = schedule->counter_count;
     factors->workers = schedule->workers;
 }
 
-static void lay_out_fronts(layout *lay) {
-    linrail_direct *plan = lay->plan;
+static void lay_out_fronts(linrail_direct *plan, lr_arena *arena) {
+    const lr_front_shape *shape = &lr_plan_kernels(plan)->shape;
     const lr_schedule *schedule = &plan->schedule;
     lr_factors *factors = &plan->factors;
-    int64_t link_bytes = lr_plan_kernels(plan)->shape.link_bytes;
-    /* The caller's values pass through the panels on their way into the matrix. */
-    factors->panels =
-        take_values(lay, lr_max(schedule->panel_entries, plan->pattern.stored_entries));
-    factors->updates = take_values(lay, schedule->update_entries);
-    factors->scratch = take_values(lay, schedule->scratch_entries * schedule->workers);
-    factors->links = LR_TAKE(&lay->arena, char, schedule->link_count *link_bytes);
-    factors->counters = LR_TAKE(&lay->arena, int32_t, schedule->counter_count);
-    factors->diagonal = LR_TAKE(&lay->arena, double, plan->tree.size);
-    plan->findings = LR_TAKE(&lay->arena, lr_factor_findings, 1);
-    factors->failure_mark = plan->findings ? &plan->findings->failure_mark : NULL;
+    size_t value_size = linrail_scalar_size(lr_factor_scalar(plan));
+    bool pivots = plan->route.kind != LR_CHOLESKY;
+    size_t halves = plan->route.kind == LR_LU ? 2 : 1;
+    size_t panel_halves = pivots && halves == 1 ? (size_t)shape->ldl_halves : halves;
+    factors->panels = lr_arena_take(arena, schedule->panel_entries, panel_halves * value_size);
+    factors->updates = lr_arena_take(arena, schedule->update_entries, halves * value_size);
+    factors->scratch =
+        lr_arena_take(arena, schedule->scratch_entries * schedule->workers, halves * value_size);
+    factors->links = LR_TAKE(arena, char, schedule->link_count * shape->link_bytes);
+    factors->step_data = LR_TAKE(arena, char, plan->size * shape->step_bytes);
+    factors->counters = LR_TAKE(arena, int32_t, schedule->counter_count);
+    factors->diagonal = LR_TAKE(arena, double, plan->size);
+    factors->half_turns = pivots ? LR_TAKE(arena, double, plan->size) : NULL;
+    plan->findings = LR_TAKE(arena, lr_factor_findings, 1);
+    if (plan->findings) {
+        factors->failure_mark = &plan->findings->failure_mark;
+        factors->perturbed_count = &plan->findings->perturbed_count;
+    }
+}
+
+/* A pivot this small would cost more digits, by the growth that it causes, than raising it does. */
+static void set_pivot_limits(lr_factors *factors, linrail_scalar scalar) {
+    factors->tiny_pivot = pow(lr_epsilon(scalar), 0.75);
+    factors->raised_pivot = sqrt(lr_epsilon(scalar));
 }
 
 static int64_t lay_out(linrail_direct *plan, char *memory) {
-    layout lay = begin_layout(plan, memory);
-    lay_out_matrix(&lay);
-    lay_out_tree(&lay);
-    lay_out_schedule(&lay);
-    lay_out_fronts(&lay);
-    plan->single = lay_out_solve(&lay, 1);
-    return lay.arena.bytes;
+    lr_arena arena = {.device = plan->choice.device, .memory = memory};
+    plan->factors = (lr_factors){.kind = (int32_t)plan->route.kind,
+                                 .values_are_wide = plan->route.is_narrow,
+                                 .matrix = plan->resident.matrix};
+    set_pivot_limits(&plan->factors, lr_factor_scalar(plan));
+    lay_out_sides(plan, &arena);
+    if (!plan->route.is_delayed) {
+        lr_share_tree(&plan->tree, &arena, &plan->factors);
+        share_schedule(&plan->schedule, &arena, &plan->factors);
+        lay_out_fronts(plan, &arena);
+    }
+    plan->single = lay_out_solve(plan, &arena, 1);
+    return arena.bytes;
 }
 
 int64_t lr_plan_storage_bytes(linrail_direct *plan) {
@@ -128,10 +110,13 @@ linrail_status lr_plan_take_storage(linrail_direct *plan) {
     if (plan->storage.memory)
         return LINRAIL_OK;
     lr_device *device = plan->choice.device;
-    LR_TRY(lr_buffer_reserve(&plan->storage, device, plan->result.predicted_bytes,
-                             "the factorization"));
+    const char *purpose = "the factorization";
+    if (plan->result.predicted_bytes > lr_device_account(device)->limit)
+        return lr_account_check(plan->context, lr_device_account(device),
+                                plan->result.predicted_bytes, purpose);
+    LR_TRY(lr_buffer_reserve(&plan->storage, device, lr_plan_storage_bytes(plan), purpose));
     lay_out(plan, plan->storage.memory);
-    if (lr_plan_kernels(plan)->prepare)
+    if (!plan->route.is_delayed && lr_plan_kernels(plan)->prepare)
         lr_plan_kernels(plan)->prepare(device, &plan->factors);
     return LINRAIL_OK;
 }
@@ -140,11 +125,11 @@ linrail_status lr_plan_solve_space(linrail_direct *plan, int32_t width, lr_solve
     *space = plan->single;
     if (width == 1)
         return LINRAIL_OK;
-    layout lay = begin_layout(plan, NULL);
-    lay_out_solve(&lay, width);
-    LR_TRY(lr_buffer_reserve(&plan->wide_storage, plan->choice.device, lay.arena.bytes,
+    lr_arena arena = {.device = plan->choice.device};
+    lay_out_solve(plan, &arena, width);
+    LR_TRY(lr_buffer_reserve(&plan->wide_storage, arena.device, arena.bytes,
                              "solving for several right-hand sides"));
-    lay = begin_layout(plan, plan->wide_storage.memory);
-    *space = lay_out_solve(&lay, width);
+    arena = (lr_arena){.device = arena.device, .memory = plan->wide_storage.memory};
+    *space = lay_out_solve(plan, &arena, width);
     return LINRAIL_OK;
 }

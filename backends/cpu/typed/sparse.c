@@ -49,44 +49,58 @@ static lr_survey survey_row(const lr_matrix *matrix, lr_scaling scaling, bool is
                             double tolerance, int32_t row) {
     const lr_graph *pattern = &matrix->pattern;
     const scalar *values = matrix->values;
-    double row_weight = lr_unit_weight(scaling, row);
-    lr_survey found = {0};
+    lr_survey found = {.most[LR_HAS_ZERO_DIAGONAL] = scaling.excess[row] == 1};
     for (int64_t entry = pattern->starts[row]; entry < pattern->starts[row + 1]; entry++) {
         int32_t column = pattern->neighbors[entry];
-        double column_weight = lr_unit_weight(scaling, column);
-        double size = magnitude(values[entry]);
-        double scaled = size * row_weight * column_weight;
-        found.norm += size;
-        found.scaled_norm += scaled;
-        if (!isfinite(size))
-            found.nonfinite_mark = lr_max(found.nonfinite_mark, matrix->entries - entry);
-        if (column > row || (column < row && is_mirrored))
-            continue;
-        wide difference =
-            (wide)values[entry] - conjugate(mirror_value(pattern, values, row, entry));
-        if (magnitude(difference) * row_weight * column_weight > tolerance * (1 + scaled))
-            found.unsymmetric_mark = lr_max(found.unsymmetric_mark, matrix->entries - entry);
+        scalar value = values[entry];
+        scalar mirror = is_mirrored ? conjugate(value) : mirror_value(pattern, values, row, entry);
+        mirror = column == row ? value : mirror;
+        lr_survey_entry(&found, scaling, tolerance,
+                        (lr_entry_facts){row, column, (double)(matrix->entries - entry),
+                                         (real)value, magnitude(value), magnitude(mirror),
+                                         magnitude((wide)value - conjugate(mirror)),
+                                         magnitude((wide)value - mirror)});
     }
     return found;
 }
 
 static void survey(lr_device *device, const lr_matrix *matrix, lr_scaling scaling, bool is_mirrored,
                    double tolerance, lr_survey *whole) {
-    double norm = 0;
-    double scaled_norm = 0;
-    int64_t nonfinite = 0;
-    int64_t unsymmetric = 0;
+    double *most = whole->most;
 #pragma omp parallel for num_threads(threads_for(device, matrix)) schedule(dynamic, ROWS_PER_TURN) \
     reduction(max                                                                                  \
-              : norm, scaled_norm, nonfinite, unsymmetric)
+              : most[:LR_SURVEY_FIGURES])
     for (int32_t row = 0; row < matrix->pattern.size; row++) {
         lr_survey found = survey_row(matrix, scaling, is_mirrored, tolerance, row);
-        norm = found.norm > norm ? found.norm : norm;
-        scaled_norm = found.scaled_norm > scaled_norm ? found.scaled_norm : scaled_norm;
-        nonfinite = lr_max(nonfinite, found.nonfinite_mark);
-        unsymmetric = lr_max(unsymmetric, found.unsymmetric_mark);
+        for (int figure = 0; figure < LR_SURVEY_FIGURES; figure++)
+            lr_raise(&most[figure], found.most[figure]);
     }
-    *whole = (lr_survey){norm, scaled_norm, nonfinite, unsymmetric};
+}
+
+static void rebalance(lr_device *device, const lr_matrix *matrix, bool is_symmetric,
+                      const double *from, lr_scaling scaling, double *has_moved) {
+    const lr_graph *pattern = &matrix->pattern;
+    const scalar *values = matrix->values;
+    const double *from_columns = from + pattern->size;
+    int moves = 0;
+#pragma omp parallel for num_threads(threads_for(device, matrix)) schedule(dynamic, ROWS_PER_TURN) \
+    reduction(|                                                                                    \
+              : moves)
+    for (int32_t line = 0; line < pattern->size; line++) {
+        double in_row = 0;
+        double in_column = 0;
+        for (int64_t entry = pattern->starts[line]; entry < pattern->starts[line + 1]; entry++) {
+            int32_t other = pattern->neighbors[entry];
+            lr_raise(&in_row, lr_scaled(magnitude(values[entry]), from[line], from_columns[other]));
+            if (!is_symmetric)
+                lr_raise(&in_column,
+                         lr_scaled(magnitude(mirror_value(pattern, values, line, entry)),
+                                   from[other], from_columns[line]));
+        }
+        moves |= lr_rebalance_line(from, pattern->size, line, in_row,
+                                   is_symmetric ? in_row : in_column, scaling);
+    }
+    *has_moved = moves;
 }
 
 static void residual(lr_device *device, const lr_matrix *matrix, bool adjoint, int32_t width,
@@ -108,7 +122,7 @@ static void residual(lr_device *device, const lr_matrix *matrix, bool adjoint, i
                 sum = next;
             }
             int64_t target = (int64_t)row * width + column;
-            ((scalar *)r)[target] = (scalar)(((const scalar *)b)[target] - sum);
+            ((scalar *)r)[target] = (scalar)((b ? ((const scalar *)b)[target] : 0) - sum);
         }
     }
 }
@@ -116,4 +130,5 @@ static void residual(lr_device *device, const lr_matrix *matrix, bool adjoint, i
 const lr_sparse_kernels TYPED(lr_cpu_sparse) = {.gather_values = gather_values,
                                                 .scale_by_diagonal = scale_by_diagonal,
                                                 .survey = survey,
+                                                .rebalance = rebalance,
                                                 .residual = residual};

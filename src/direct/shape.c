@@ -1,0 +1,152 @@
+/* From a route to its fronts: the ordering, the device, and the schedule that suits both. */
+#include <string.h>
+
+#include "direct/plan.h"
+#include "order/ordering.h"
+
+enum {
+    PASSES_OVER_FACTOR = 12 /* to form L and its updates, to estimate the condition and to solve */
+};
+
+static linrail_status eliminate(linrail_direct *plan, lr_pool *scratch, const lr_graph *graph,
+                                lr_elimination *elimination) {
+    const int32_t *order = plan->order;
+    if (!plan->has_order) {
+        plan->result.ordering = plan->options.ordering;
+        LR_TRY(lr_find_ordering(scratch, graph, &plan->result.ordering, elimination));
+        order = elimination->order;
+    }
+    bool keeps_pairs = lr_keeps_pairs(plan, order);
+    if (!keeps_pairs)
+        LR_TRY(lr_join_pairs(plan, scratch, &order));
+    if (plan->has_order || !keeps_pairs)
+        return lr_eliminate(scratch, graph, order, elimination);
+    return LINRAIL_OK;
+}
+
+/* Real flops for each one of a real Cholesky factorization of the same shape. */
+static double flop_weight(const linrail_direct *plan) {
+    return lr_flop_weight(plan->view.scalar) * (plan->route.kind == LR_LU ? 2 : 1);
+}
+
+static void describe_route(linrail_direct *plan, const lr_elimination *elimination) {
+    static const int32_t methods[] = {[LR_CHOLESKY] = LINRAIL_METHOD_CHOLESKY,
+                                      [LR_LDL_HERMITIAN] = LINRAIL_METHOD_LDL,
+                                      [LR_LDL_SYMMETRIC] = LINRAIL_METHOD_LDL,
+                                      [LR_LU] = LINRAIL_METHOD_LU};
+    linrail_direct_result *result = &plan->result;
+    const lr_route *route = &plan->route;
+    result->method = methods[route->kind];
+    result->pivoting = route->is_delayed ? LINRAIL_PIVOTING_DELAYED : LINRAIL_PIVOTING_STATIC;
+    if (route->kind == LR_CHOLESKY)
+        result->pivoting = LINRAIL_PIVOTING_AUTO;
+    result->factor_precision =
+        lr_is_single(lr_factor_scalar(plan)) ? LINRAIL_PRECISION_SINGLE : LINRAIL_PRECISION_DOUBLE;
+    result->factor_nonzeros =
+        route->kind == LR_LU ? 2 * elimination->nonzeros - plan->size : elimination->nonzeros;
+    result->flops = flop_weight(plan) * elimination->flops;
+}
+
+/* A lower bound on the tree's height that costs one walk: down the last children. */
+static double last_path_length(const lr_elimination *elimination) {
+    int32_t column = elimination->size - 1;
+    while (column > 0 && elimination->parent[column - 1] == column)
+        column--;
+    return elimination->size - column;
+}
+
+static linrail_status choose_device(linrail_direct *plan, const lr_elimination *elimination) {
+    linrail_scalar scalar = lr_factor_scalar(plan);
+    double value_bytes = (double)linrail_scalar_size(scalar);
+    lr_job job = {
+        .scalar = scalar,
+        .flops = plan->result.flops,
+        .memory_bytes = PASSES_OVER_FACTOR * value_bytes * (double)plan->result.factor_nonzeros,
+        .input_bytes = (value_bytes + sizeof(int32_t)) * (double)plan->pattern.entries,
+        .serial_steps = last_path_length(elimination),
+        .input_on_gpu = plan->view.value_memory == LINRAIL_MEMORY_DEVICE,
+    };
+    if (plan->route.is_delayed && !job.input_on_gpu &&
+        plan->context->options.device == LINRAIL_DEVICE_AUTO) {
+        lr_set_choice(&plan->choice, lr_cpu(plan->context), "delayed pivoting runs on the CPU");
+        return LINRAIL_OK;
+    }
+    return lr_choose_device(plan->context, &job, &plan->choice);
+}
+
+static linrail_status shape_fronts(linrail_direct *plan, const lr_elimination *elimination) {
+    const lr_device *device = lr_factor_device(plan);
+    const lr_direct_kernels *kernels = lr_plan_kernels(plan);
+    if (!kernels)
+        return LR_FAIL(plan->context, LINRAIL_DEVICE_UNAVAILABLE,
+                       "%s has too little shared memory to factor in %s; use the CPU",
+                       device->description, linrail_scalar_name(lr_factor_scalar(plan)));
+    lr_pool_release(&plan->tree_pool);
+    LR_TRY(lr_group_fronts(&plan->tree_pool, elimination, &kernels->shape, &plan->tree));
+    LR_TRY(lr_apply_matching(plan, kernels->shape.tile));
+    LR_TRY(lr_place_fronts(&plan->tree_pool, &kernels->shape, device->units, &plan->tree,
+                           &plan->schedule));
+    plan->resident.device = plan->choice.device;
+    plan->result.executed_flops = flop_weight(plan) * plan->tree.executed_flops;
+    plan->result.predicted_bytes =
+        lr_resident_bytes(&plan->resident, plan->view.value_memory) + lr_plan_storage_bytes(plan);
+    return LINRAIL_OK;
+}
+
+/* Under `auto`, a job that the GPU cannot hold goes to the CPU. */
+static linrail_status choose_and_shape(linrail_direct *plan, const lr_elimination *elimination) {
+    linrail_context *context = plan->context;
+    LR_TRY(choose_device(plan, elimination));
+    if (plan->choice.device->is_host || context->options.device != LINRAIL_DEVICE_AUTO)
+        return shape_fronts(plan, elimination);
+    if (!lr_plan_kernels(plan)) {
+        lr_set_choice(&plan->choice, lr_cpu(context), "the GPU cannot factor in %s",
+                      linrail_scalar_name(lr_factor_scalar(plan)));
+        return shape_fronts(plan, elimination);
+    }
+    LR_TRY(shape_fronts(plan, elimination));
+    int64_t room = lr_account_room(&context->device_memory);
+    if (plan->result.predicted_bytes <= room)
+        return LINRAIL_OK;
+    lr_set_choice(&plan->choice, lr_cpu(context), "the GPU would need %s, and has room for %s",
+                  lr_size_text(plan->result.predicted_bytes).text, lr_size_text(room).text);
+    return shape_fronts(plan, elimination);
+}
+
+/* The lists that grow with the fill. A factor that could never be held is left without them, so
+ * that its figures come at once and the factorization refuses it. */
+static linrail_status list_rows_and_tasks(linrail_direct *plan, const lr_graph *graph) {
+    if (plan->result.predicted_bytes > lr_device_account(plan->choice.device)->limit)
+        return LINRAIL_OK;
+    LR_TRY(lr_find_front_rows(&plan->tree_pool, graph, &plan->tree));
+    return lr_list_tasks(&plan->tree_pool, &lr_plan_kernels(plan)->shape, lr_plan_slice_flops(plan),
+                         &plan->tree, &plan->schedule);
+}
+
+static linrail_status shape(linrail_direct *plan, lr_pool *scratch) {
+    lr_graph graph;
+    lr_elimination elimination;
+    LR_TRY(lr_matched_graph(plan, scratch, &graph));
+    LR_TRY(eliminate(plan, scratch, &graph, &elimination));
+    describe_route(plan, &elimination);
+    LR_TRY(lr_progress(plan->context, "analyze", 0.85));
+    LR_TRY(plan->choice.device ? shape_fronts(plan, &elimination)
+                               : choose_and_shape(plan, &elimination));
+    LR_TRY(list_rows_and_tasks(plan, &graph));
+    memcpy(plan->order, plan->tree.order, sizeof *plan->order * plan->size);
+    plan->has_order = true;
+    plan->is_shaped = true;
+    return lr_progress(plan->context, "analyze", 1);
+}
+
+linrail_status lr_plan_shape(linrail_direct *plan) {
+    linrail_context *context = plan->context;
+    linrail_stage stage = lr_stage_begin(context, "analyze", lr_cpu(context)->name);
+    stage.seconds = lr_stage_seconds(&context->ledger, "start");
+    lr_pool scratch = {.context = context};
+    linrail_status status = shape(plan, &scratch);
+    lr_pool_release(&scratch);
+    stage.seconds -= lr_stage_seconds(&context->ledger, "start"); /* a stage of its own */
+    lr_stage_add(context, &plan->ledger, stage);
+    return status;
+}
