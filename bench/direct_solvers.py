@@ -1,19 +1,20 @@
-"""Times Linrail and its peers on one positive definite system, each by the same rules."""
+"""Times Linrail and its peers on one system, each by the same rules."""
 
 import ctypes as c
 from argparse import Namespace
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 import scipy.sparse as sp
-from devices import Device, Gpu, address, to_host
-from library import ORDERINGS, Context, column_view
+from devices import Array, Device, Gpu, address, to_host
+from library import GENERAL, ORDERINGS, SYMMETRIC, Context, Sparse, dense_view, matrix_view
 from numpy.typing import NDArray
 from problems import Matrix, Vector, backward_error
 
-PHASES = ("analyze", "first factor", "refactor", "solve", "once through")
+MANY = 64  # right-hand sides in the wide solve
+PHASES = ("analyze", "first factor", "refactor", "solve", f"solve {MANY}", "once through")
 ANALYSIS_RUNS = 2  # the best counts, since analysis runs on the host for every solver
 
 
@@ -21,7 +22,7 @@ ANALYSIS_RUNS = 2  # the best counts, since analysis runs on the host for every 
 class Measurement:
     milliseconds: dict[str, float]
     backward_error: float  # of the solve that "once through" includes
-    unrefined_error: float
+    unrefined_error: float  # the worse of the two timed solves
     flops: float = float("nan")  # that the solver's ordering implies
     permutation: NDArray[np.int32] | None = None  # a peer's, from which the flops are counted
     report: dict[str, Any] = field(default_factory=dict)  # Linrail's, of its run once through
@@ -30,25 +31,39 @@ class Measurement:
 class Solver(Protocol):
     def __init__(self, settings: Namespace) -> None: ...
 
-    def measure(self, a: Matrix, b: Vector) -> Measurement: ...
+    def measure(self, a: Matrix, b: Vector, kind: str, /) -> Measurement: ...
+
+
+class Sides:
+    """Right-hand sides and room for their solutions on a device: b, and then MANY multiples of it,
+    each a row of one array."""
+
+    def __init__(self, device: Device, b: Vector) -> None:
+        one = device.place(b)
+        many = device.place(np.arange(1.0, MANY + 1)[:, None]) * one
+        self.pairs: list[tuple[Array, Array]] = [(sides, 0 * sides) for sides in (one[None], many)]
+
+    def errors(self, a: Matrix) -> list[float]:
+        """Of each solve's last column."""
+        return [backward_error(a, to_host(b[-1]), to_host(x[-1])) for b, x in self.pairs]
 
 
 def phase_times(
-    analyze: float, factor: tuple[float, float], solve: float, once_through: float
+    analyze: float, factor: tuple[float, float], solves: list[float], once_through: float
 ) -> dict[str, float]:
-    return dict(zip(PHASES, (analyze, *factor, solve, once_through), strict=True))
+    return dict(zip(PHASES, (analyze, *factor, *solves, once_through), strict=True))
 
 
 def peer_measurement(
     analyze: float,
     factor: tuple[float, float],
-    solve: float,
-    error: float,
+    solves: list[float],
+    errors: list[float],
     permutation: NDArray[np.int32],
 ) -> Measurement:
     """A peer's time once through is the sum of its warm phases, without any copy."""
-    times = phase_times(analyze, factor, solve, analyze + factor[1] + solve)
-    return Measurement(times, error, error, permutation=permutation)
+    times = phase_times(analyze, factor, solves, analyze + factor[1] + solves[0])
+    return Measurement(times, errors[0], float(np.max(errors)), permutation=permutation)
 
 
 @dataclass
@@ -67,31 +82,33 @@ class Linrail:
         self.context = Context(settings.library, settings.device)
         self.ordering = ORDERINGS[settings.ordering]
 
-    def pass_once(self, a: Matrix, b: Vector) -> Pass:
+    def pass_once(self, a: Matrix, view: Sparse, b: Vector) -> Pass:
         x = np.full_like(b, np.nan)
         with self.context.plan(ordering=self.ordering) as plan:
             calls = (
-                partial(plan.analyze, a.indptr, a.indices),
+                partial(plan.analyze, view),
                 partial(plan.factor, a.data),
-                partial(plan.solve, column_view(b), column_view(x)),
+                partial(plan.solve, dense_view(b), dense_view(x)),
             )
             times = [self.device.time_once(call) for call in calls]
             return Pass(times[0], sum(times), backward_error(a, b, x), plan.report())
 
-    def measure(self, a: Matrix, b: Vector) -> Measurement:
-        passes = [self.pass_once(a, b) for _ in range(ANALYSIS_RUNS)]
+    def measure(self, a: Matrix, b: Vector, kind: str) -> Measurement:
+        view = matrix_view(a, GENERAL if kind == "general" else SYMMETRIC)
+        passes = [self.pass_once(a, view, b) for _ in range(ANALYSIS_RUNS)]
         best = min(passes, key=lambda run: run.whole)
-        values, placed_b, x = map(self.device.place, (a.data, b, np.full_like(b, np.nan)))
+        values, sides = self.device.place(a.data), Sides(self.device, b)
         with self.context.plan(ordering=self.ordering, skip_check=1, skip_condition=1) as plan:
-            plan.analyze(a.indptr, a.indices)
+            plan.analyze(view)
             factor = self.device.time_long(partial(plan.factor, values))
-            solve = self.device.time_short(
-                partial(plan.solve, column_view(placed_b), column_view(x))
-            )
+            solves = [
+                self.device.time_short(partial(plan.solve, *map(dense_view, pair)))
+                for pair in sides.pairs
+            ]
         return Measurement(
-            phase_times(min(run.analyze for run in passes), factor, solve, best.whole),
+            phase_times(min(run.analyze for run in passes), factor, solves, best.whole),
             backward_error=float(np.max([run.error for run in passes])),
-            unrefined_error=backward_error(a, b, to_host(x)),
+            unrefined_error=float(np.max(sides.errors(a))),
             flops=best.report["result"]["flops"],
             report=best.report,
         )
@@ -101,7 +118,9 @@ class Cudss:
     """cuDSS 0.7 with its own threaded ordering, the matrix on the device, and no refinement."""
 
     ANALYSIS, FACTOR, SOLVE = 0b11, 0b100, 0b1111110000
-    INT32, FLOAT64, POSITIVE_DEFINITE, PERMUTATION = 10, 1, 3, 4
+    INT32, PERMUTATION = 10, 4
+    SCALARS: ClassVar = {"float64": 1, "complex128": 5}
+    KINDS: ClassVar = {"general": 0, "symmetric": 1, "definite": 3}
 
     def __init__(self, settings: Namespace) -> None:
         self.device = Gpu()
@@ -120,15 +139,16 @@ class Cudss:
         self.call(function, c.byref(created), *arguments)
         return created
 
-    def describe(self, a: Matrix, addresses: list[int]) -> list[c.c_void_p]:
-        """cuDSS's A, x and b, from the addresses of offsets, indices, values, x and b."""
-        offsets, indices, values, *vectors = map(c.c_void_p, addresses)
-        n = c.c_int64(a.shape[0])
-        arrays = (offsets, None, indices, values)
-        kinds = (self.INT32, self.FLOAT64, self.POSITIVE_DEFINITE, 0, 0)
-        matrix = self.create("MatrixCreateCsr", n, n, c.c_int64(a.nnz), *arrays, *kinds)
-        column = partial(self.create, "MatrixCreateDn", n, c.c_int64(1), n)
-        return [matrix, *(column(vector, self.FLOAT64, 0) for vector in vectors)]
+    def sparse(self, offsets: Array, indices: Array, values: Array, kind: str) -> c.c_void_p:
+        n, entries = c.c_int64(len(offsets) - 1), c.c_int64(len(values))
+        starts, *rest = (c.c_void_p(address(array)) for array in (offsets, indices, values))
+        types = (self.INT32, self.SCALARS[values.dtype.name], self.KINDS[kind], 0, 0)
+        return self.create("MatrixCreateCsr", n, n, entries, starts, None, *rest, *types)
+
+    def dense(self, array: Array) -> c.c_void_p:
+        columns, n = map(c.c_int64, array.shape)
+        values, scalar = c.c_void_p(address(array)), self.SCALARS[array.dtype.name]
+        return self.create("MatrixCreateDn", n, columns, n, values, scalar, 0)
 
     def permutation(self, handle: c.c_void_p, data: c.c_void_p, n: int) -> NDArray[np.int32]:
         order = np.zeros(n, np.int32)
@@ -136,15 +156,17 @@ class Cudss:
         self.call("DataGet", handle, data, self.PERMUTATION, *room)
         return order
 
-    def measure(self, a: Matrix, b: Vector) -> Measurement:
-        arrays = [self.device.place(v) for v in (a.indptr, a.indices, a.data, np.zeros_like(b), b)]
+    def measure(self, a: Matrix, b: Vector, kind: str) -> Measurement:
+        offsets, indices, values = map(self.device.place, (a.indptr, a.indices, a.data))
+        sides = Sides(self.device, b)
         handle = self.create("Create")
         self.call("SetThreadingLayer", handle, bytes(self.folder / "libcudss_mtlayer_gomp.so.0"))
         config = self.create("ConfigCreate")
-        system = self.describe(a, [address(array) for array in arrays])
+        matrix = self.sparse(offsets, indices, values, kind)
+        systems = [(matrix, self.dense(x), self.dense(given)) for given, x in sides.pairs]
         data = c.c_void_p()
 
-        def phase(which: int) -> partial[None]:
+        def phase(which: int, system: tuple[c.c_void_p, ...] = systems[0]) -> partial[None]:
             return partial(self.call, "Execute", handle, which, config, data, *system)
 
         analyses = []
@@ -154,52 +176,67 @@ class Cudss:
             self.call("DataCreate", handle, c.byref(data))
             analyses.append(self.device.time_once(phase(self.ANALYSIS)))
         factor = self.device.time_long(phase(self.FACTOR))
-        solve = self.device.time_short(phase(self.SOLVE))
+        solves = [self.device.time_short(phase(self.SOLVE, system)) for system in systems]
         permutation = self.permutation(handle, data, len(b))
-        error = backward_error(a, b, to_host(arrays[3]))
         self.call("DataDestroy", handle, data)
         self.call("Destroy", handle)
-        return peer_measurement(min(analyses), factor, solve, error, permutation)
+        return peer_measurement(min(analyses), factor, solves, sides.errors(a), permutation)
+
+
+def integer(value: int) -> object:
+    """As Fortran takes one."""
+    return c.byref(c.c_int(value))
 
 
 class Pardiso:
     """MKL's PARDISO with its threaded nested dissection."""
 
     ANALYSIS, FACTOR, SOLVE, RELEASE = 11, 22, 33, -1
-    POSITIVE_DEFINITE = 2
+    KINDS: ClassVar = {
+        "float64": {"definite": 2, "symmetric": -2, "general": 11},
+        "complex128": {"symmetric": 6, "general": 13},
+    }
     ORDERING, RETURN_PERMUTATION, ZERO_BASED = 1, 4, 34  # positions in its `iparm`
 
     def __init__(self, settings: Namespace) -> None:
         self.library = c.CDLL(str(settings.mkl.resolve()))
 
-    def measure(self, a: Matrix, b: Vector) -> Measurement:
-        upper = sp.triu(a, format="csr")
-        x = np.zeros_like(b)
+    @staticmethod
+    def upper_triangle(a: Matrix) -> Matrix:
+        """PARDISO needs every diagonal entry to be stored."""
+        upper, rows = sp.triu(a, format="coo"), np.arange(a.shape[0], dtype=np.int32)
+        places = (np.r_[upper.row, rows], np.r_[upper.col, rows])
+        return sp.csr_matrix((np.r_[upper.data, np.zeros(len(rows))], places))
+
+    def measure(self, a: Matrix, b: Vector, kind: str) -> Measurement:
+        stored = a if kind == "general" else self.upper_triangle(a)
+        cpu = Device()
+        sides = Sides(cpu, b)
         permutation = np.zeros(len(b), np.int32)
         state = (c.c_void_p * 64)()
         iparm = (c.c_int * 64)()
-        kind, one, n, quiet = (c.byref(c.c_int(v)) for v in (self.POSITIVE_DEFINITE, 1, len(b), 0))
-        self.library.pardisoinit(state, kind, iparm)
+        code, one, n, quiet = map(integer, (self.KINDS[a.dtype.name][kind], 1, len(b), 0))
+        self.library.pardisoinit(state, code, iparm)
         iparm[self.ORDERING] = 3
         iparm[self.ZERO_BASED] = 1
-        matrix = (n, upper.data.ctypes, upper.indptr.ctypes, upper.indices.ctypes)
-        rest = (permutation.ctypes, one, iparm, quiet, b.ctypes, x.ctypes)
+        matrix = (n, stored.data.ctypes, stored.indptr.ctypes, stored.indices.ctypes)
 
-        def run(phase: int) -> None:
+        def run(phase: int, pair: tuple[Array, Array] = sides.pairs[0]) -> None:
             error = c.c_int()
-            which = c.byref(c.c_int(phase))
-            self.library.pardiso(state, one, one, kind, which, *matrix, *rest, c.byref(error))
+            given, x = pair
+            job = (state, one, one, code, integer(phase), *matrix, permutation.ctypes)
+            rest = (integer(len(given)), iparm, quiet, given.ctypes, x.ctypes, c.byref(error))
+            self.library.pardiso(*job, *rest)
             if error.value != 0:
                 raise RuntimeError(f"PARDISO's phase {phase} returned {error.value}")
 
-        cpu = Device()
         analyze = min(cpu.time_once(partial(run, self.ANALYSIS)) for _ in range(ANALYSIS_RUNS))
         factor = cpu.time_long(partial(run, self.FACTOR))
-        solve = cpu.time_short(partial(run, self.SOLVE))
+        solves = [cpu.time_short(partial(run, self.SOLVE, pair)) for pair in sides.pairs]
         iparm[self.RETURN_PERMUTATION] = 2  # outside the timed runs, in case it slows them
         run(self.ANALYSIS)
         run(self.RELEASE)
-        return peer_measurement(analyze, factor, solve, backward_error(a, b, x), permutation)
+        return peer_measurement(analyze, factor, solves, sides.errors(a), permutation)
 
 
 class Cholmod:
@@ -210,7 +247,7 @@ class Cholmod:
 
         self.analyze = sksparse.cholmod.analyze
 
-    def measure(self, a: Matrix, b: Vector) -> Measurement:
+    def measure(self, a: Matrix, b: Vector, _kind: str) -> Measurement:
         columns = a.tocsc()
         cpu = Device()
         plans = []
@@ -219,6 +256,8 @@ class Cholmod:
         )
         plan = plans[0]
         factor = cpu.time_long(partial(plan.cholesky_inplace, columns))
-        solve = cpu.time_short(partial(plan, b))
-        error = backward_error(a, b, plan(b))
-        return peer_measurement(analyze, factor, solve, error, plan.P().astype(np.int32))
+        sides = Sides(cpu, b)
+        solves = [cpu.time_short(partial(plan, given.T)) for given, _ in sides.pairs]
+        for given, x in sides.pairs:
+            x[-1] = plan(given[-1])
+        return peer_measurement(analyze, factor, solves, sides.errors(a), plan.P().astype(np.int32))

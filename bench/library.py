@@ -11,7 +11,9 @@ from devices import Array, address, is_on_gpu
 
 DEVICES = {"cpu": 1, "cuda": 2}
 ORDERINGS = {"auto": 0, "natural": 1, "amd": 3, "nd": 4}
-SYMMETRIC = 1
+GENERAL, SYMMETRIC = 0, 1
+CHOLESKY = 1
+SCALARS = {"float64": 0, "complex128": 2}
 PLAIN = 0
 
 
@@ -138,20 +140,34 @@ def pattern_view(offsets: Array, indices: Array) -> Sparse:
     )
 
 
-def column_view(vector: Array) -> Dense:
-    return Dense(rows=len(vector), columns=1, values=address(vector), memory=is_on_gpu(vector))
+def matrix_view(a: Any, symmetry: int) -> Sparse:
+    """A CSR matrix of SciPy's, with 32-bit indices."""
+    view = pattern_view(a.indptr, a.indices)
+    view.values, view.scalar, view.symmetry = address(a.data), SCALARS[a.dtype.name], symmetry
+    return view
+
+
+def dense_view(array: Array) -> Dense:
+    """A vector is one column, and so is each row of a two-dimensional array."""
+    rows = array.shape[-1]
+    return Dense(
+        rows=rows,
+        columns=array.size // rows,
+        values=address(array),
+        scalar=SCALARS[array.dtype.name],
+        memory=is_on_gpu(array),
+    )
 
 
 class Plan:
-    """A direct solve of a real symmetric CSR matrix with 32-bit indices."""
+    """A direct solve."""
 
     def __init__(self, context: Context) -> None:
         self.context = context
         self.handle = c.c_void_p()
 
-    def analyze(self, offsets: Array, indices: Array) -> None:
-        pattern = pattern_view(offsets, indices)
-        self.context.call("direct_analyze", self.handle, c.byref(pattern))
+    def analyze(self, a: Sparse) -> None:
+        self.context.call("direct_analyze", self.handle, c.byref(a))
 
     def factor(self, values: Array) -> None:
         pointer = c.c_void_p(address(values))

@@ -15,7 +15,7 @@ import numpy as np
 import problems
 import scipy.sparse as sp
 from devices import Array, Device, address
-from library import ORDERINGS, Context
+from library import ORDERINGS, Context, pattern_view
 from problems import Matrix
 from table import figure, print_ratios, print_row
 
@@ -57,7 +57,7 @@ def count_flops(
     if metis:
         order = order_by_metis(metis, a)
         with context.plan(permutation=address(order)) as plan:
-            plan.analyze(a.indptr, a.indices)
+            plan.analyze(pattern_view(a.indptr, a.indices))
             flops["METIS"] = plan.report()["result"]["flops"]
     return flops
 
@@ -86,7 +86,8 @@ def analyze_twice(name: str, settings: Namespace) -> dict[str, float]:
     context = Context(settings.library, settings.device)
     with context.plan(ordering=ORDERINGS[settings.ordering]) as plan:
         first, again = (
-            Device().time_once(lambda: plan.analyze(a.indptr, a.indices)) for _ in range(2)
+            Device().time_once(lambda: plan.analyze(pattern_view(a.indptr, a.indices)))
+            for _ in range(2)
         )
         peak = plan.report()["peak_host_bytes"] / 2**20
     return dict(zip(["unknowns", *COSTS], [a.shape[0], first, again, peak], strict=True))

@@ -15,16 +15,20 @@ from numpy.typing import NDArray
 from scipy.spatial import Delaunay
 
 Matrix: TypeAlias = Any  # a SciPy sparse matrix
-Vector: TypeAlias = NDArray[np.float64]
+Vector: TypeAlias = NDArray[Any]  # of float64 or complex128
 
 
 def tridiagonal(n: int, below: float, on: float, above: float) -> Matrix:
     return sp.diags([below, on, above], [-1, 0, 1], shape=(n, n), format="csr", dtype=float)
 
 
+def on_grid(stencil: Matrix, dimensions: int) -> Matrix:
+    return reduce(partial(sp.kronsum, format="csr"), [stencil] * dimensions)
+
+
 def laplacian(n: int, dimensions: int) -> Matrix:
     """The 5-point or 7-point Dirichlet Laplacian on n points a side."""
-    return reduce(partial(sp.kronsum, format="csr"), [tridiagonal(n, -1, 2, -1)] * dimensions)
+    return on_grid(tridiagonal(n, -1, 2, -1), dimensions)
 
 
 def hex27(n: int) -> Matrix:
@@ -84,6 +88,22 @@ def mesh2d(points: int) -> Matrix:
     return graph_laplacian(((edges + edges.T) > 0).astype(float), 1e-4)
 
 
+def kkt(n: int) -> Matrix:
+    """The KKT system of 2-D Poisson control: symmetric indefinite, with a zero block."""
+    stiffness, eye = laplacian(n, 2), sp.identity(n * n)
+    return sp.bmat([[eye, None, stiffness], [None, 1e-2 * eye, -eye], [stiffness, -eye, None]])
+
+
+def convection(n: int) -> Matrix:
+    """3-D convection-diffusion: unsymmetric values on a symmetric pattern."""
+    return on_grid(tridiagonal(n, -1.6, 2, -0.4), 3)
+
+
+def helmholtz(n: int) -> Matrix:
+    """2-D damped Helmholtz at ten points a wavelength: complex symmetric."""
+    return laplacian(n, 2) - (2 * np.pi / 10) ** 2 * (1 + 0.01j) * sp.identity(n * n)
+
+
 FAMILIES: dict[str, Callable[[int], Matrix]] = {
     "hex27": hex27,
     "lap2d": partial(laplacian, dimensions=2),
@@ -91,6 +111,9 @@ FAMILIES: dict[str, Callable[[int], Matrix]] = {
     "elasticity": elasticity,
     "jumps": jumps,
     "mesh2d": mesh2d,
+    "kkt": kkt,
+    "convection": convection,
+    "helmholtz": helmholtz,
 }
 GENERATED_NAME = re.compile(rf"({'|'.join(FAMILIES)})-([1-9]\d*)(k?)")
 
@@ -105,11 +128,11 @@ def label(name: str) -> str:
 
 
 def canonical(matrix: Matrix) -> Matrix:
-    """Both triangles as CSR, with sorted 32-bit indices and float64 values."""
+    """Both triangles as CSR, with sorted 32-bit indices and double-precision values."""
     a = sp.csr_matrix(matrix)
     a.eliminate_zeros()
     a.sort_indices()
-    values = a.data.astype(np.float64, casting="same_kind")
+    values = a.data.astype(np.result_type(a.dtype, np.float64))
     return sp.csr_matrix((values, a.indices.astype(np.int32), a.indptr.astype(np.int32)), a.shape)
 
 
@@ -147,8 +170,15 @@ def load(name: str, cache: Path) -> Matrix:
     return canonical(scipy.io.mmread(name))
 
 
+def kind_of(a: Matrix) -> str:
+    """What the solvers are told. Real, symmetric and a positive diagonal pass for definite."""
+    if (a != a.T).nnz > 0:
+        return "general"
+    return "definite" if np.isrealobj(a) and a.diagonal().min() > 0 else "symmetric"
+
+
 def right_hand_side(a: Matrix) -> Vector:
-    return np.random.default_rng(3).standard_normal(int(a.shape[0]))
+    return np.random.default_rng(3).standard_normal(int(a.shape[0])).astype(a.dtype)
 
 
 def backward_error(a: Matrix, b: Vector, x: Vector) -> float:

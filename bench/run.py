@@ -6,6 +6,7 @@ import json
 import sys
 from pathlib import Path
 
+import pivoted
 import problems
 import read
 from library import DEVICES, ORDERINGS, Context, LinrailError
@@ -15,7 +16,7 @@ import order
 
 # A job is a module with default_problems(settings) and run(problems, settings). The latter returns
 # its figures, with a list of "failures" among them.
-JOBS = {"direct": direct, "order": order, "read": read}
+JOBS = {"direct": direct, "pivoted": pivoted, "order": order, "read": read}
 BUILD = Path(__file__).resolve().parent.parent / "build"
 
 
