@@ -10,10 +10,12 @@
 #include "match/matching.h"
 
 enum {
-    LR_OCTAVE = 1 << 20,    /* the cost of a factor of two */
-    LR_NO_EDGE = INT32_MAX, /* the cost of a zero */
+    LR_OCTAVE = 1 << 20,                /* the cost of a factor of two */
+    LR_NO_EDGE = INT32_MAX,             /* the cost of a zero */
+    LR_LARGEST_DUAL = 1022 * LR_OCTAVE, /* for a normal scale and reciprocal */
     LR_UNMATCHED = -1,
-    LR_MATCH_GRAIN = 1 << 15 /* entries that repay a thread */
+    LR_MATCH_POLL_INTERVAL = 1 << 12, /* vertices */
+    LR_MATCH_GRAIN = 1 << 15          /* entries that repay a thread */
 };
 
 /* The rows or the columns, both called vertices. The two share the pattern. */
@@ -58,6 +60,12 @@ void lr_write_scales(lr_assignment *problem, lr_matching *matching);
 
 /* Turns the cycles of a perfect matching into partners. It uses up the columns' mates. */
 void lr_write_partners(lr_assignment *problem, int32_t *partners);
+
+/* For an entry that is an edge. */
+static inline int64_t lr_slack(const lr_assignment *problem, int32_t row, int64_t entry) {
+    int32_t column = problem->pattern.neighbors[entry];
+    return problem->rows.costs[entry] - problem->rows.duals[row] - problem->columns.duals[column];
+}
 
 static inline void lr_join(const lr_side *from, const lr_side *to, int32_t vertex, int32_t mate) {
     from->mates[vertex] = mate;

@@ -14,4 +14,8 @@ typedef struct lr_blocks {
 
 linrail_status lr_find_blocks(lr_pool *pool, const lr_assignment *problem, lr_blocks *blocks);
 
+static inline int32_t lr_first_row_of_block(const lr_blocks *blocks, int32_t row) {
+    return blocks->rows[blocks->starts[blocks->of_row[row]]];
+}
+
 #endif

@@ -13,13 +13,15 @@ typedef struct lr_matching {
      * 2 x 2 pivot, or itself; a row stays single where its own diagonal entry will do. */
     int32_t *partners;
     /* Powers of two, after which no entry is much above 1 and the matched ones are near it. For a
-     * symmetric matching the two are equal. */
+     * symmetric matching the two are equal. They are always normal, so matched entries fall short
+     * of 1 in a matrix that would need a wider range. */
     double *row_scale;
     double *column_scale;
 } lr_matching;
 
-/* `magnitudes` has a finite one for each entry of the pattern. The result does not depend on the
- * thread count. */
+/* The pattern's rows are sorted, and `magnitudes` has a finite one for each entry; zeros count as
+ * absent. Of a symmetric matrix only the lower triangle's are read. Magnitudes that agree to six
+ * digits may tie. The result does not depend on the thread count. */
 linrail_status lr_match(linrail_context *context, const lr_graph *pattern, const double *magnitudes,
                         bool is_symmetric, lr_matching *matching);
 

@@ -4,18 +4,13 @@
 
 #include "match/assignment.h"
 
-enum {
-    LARGEST_EXPONENT = 1 - DBL_MIN_EXP, /* of a power of two whose reciprocal is normal too */
-    LARGEST_DUAL = LARGEST_EXPONENT * LR_OCTAVE
-};
-
 /* Returns whether any dual was out of range. */
 static bool clamp_duals(const lr_assignment *problem, int64_t *duals) {
     bool has_clamped = false;
 #pragma omp parallel for num_threads(problem->threads) schedule(static) reduction(|| : has_clamped)
     for (int32_t vertex = 0; vertex < problem->pattern.size; vertex++) {
-        if (duals[vertex] < -LARGEST_DUAL || duals[vertex] > LARGEST_DUAL) {
-            duals[vertex] = duals[vertex] < 0 ? -LARGEST_DUAL : LARGEST_DUAL;
+        if (duals[vertex] < -LR_LARGEST_DUAL || duals[vertex] > LR_LARGEST_DUAL) {
+            duals[vertex] = duals[vertex] < 0 ? -LR_LARGEST_DUAL : LR_LARGEST_DUAL;
             has_clamped = true;
         }
     }

@@ -70,9 +70,7 @@ static int32_t match_diagonal(const lr_assignment *problem) {
 }
 
 static inline bool is_tight(const lr_assignment *problem, int32_t row, int64_t entry) {
-    int32_t cost = problem->rows.costs[entry];
-    int32_t column = problem->pattern.neighbors[entry];
-    return cost == problem->rows.duals[row] + problem->columns.duals[column] && cost != LR_NO_EDGE;
+    return problem->rows.costs[entry] != LR_NO_EDGE && lr_slack(problem, row, entry) == 0;
 }
 
 /* Moves a row to a free column without slack. Matched columns stay matched, so `scanned` lets each
