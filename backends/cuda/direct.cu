@@ -28,26 +28,42 @@ void prepare(lr_device *device, const lr_factors *factors) {
     launch(device, build_links, grid_of_threads(factors->forward_count * WARP), *factors);
 }
 
-/* A pivot's column of the scaled matrix is the conjugate of its row. */
 template <class T>
-__global__ void place_entries(lr_factors factors) {
+__device__ T scaled(T value, double first, double second) {
+    if constexpr (IS_COMPLEX<T>)
+        return {lr_scaled(value.re, first, second), lr_scaled(value.im, first, second)};
+    else
+        return lr_scaled(value, first, second);
+}
+
+/* Fills each pivot's column of one half of the panels from the matrix, whose values are of type V.
+ * The second half's column is the conjugate of the pivot's row. So is the first half's, if the
+ * matrix is Hermitian. */
+template <class T, class V>
+__global__ void place_entries(lr_factors factors, int half) {
     const lr_graph &pattern = factors.matrix.pattern;
     if (global_team() >= pattern.size)
         return;
     int32_t pivot = static_cast<int32_t>(global_team());
-    RowShare share = share_of_row(pattern, factors.columns.order[pivot]);
+    const lr_side own = half ? factors.rows : factors.columns;
+    const lr_side others = half ? factors.columns : factors.rows;
+    RowShare share = share_of_row(pattern, own.order[pivot]);
     const lr_front front = factors.fronts[factors.front_of[pivot]];
-    const T *values = static_cast<const T *>(factors.matrix.values);
-    T *column = panel_entry<T>(factors, front, 0, pivot - front.first_column);
+    const V *values = static_cast<const V *>(factors.matrix.values);
+    T *column = panel_entry<T>(factors, front, 0, pivot - front.first_column, half);
     for (int64_t entry = share.first; entry < share.end; entry += ROW_LANES) {
         int32_t other = pattern.neighbors[entry];
-        int32_t step = factors.rows.step[other];
+        int32_t step = others.step[other];
         if (step < pivot)
             continue;
+        V value = factors.kind == LR_LDL_SYMMETRIC ? values[entry] : conjugate(values[entry]);
+        if (factors.kind == LR_LU && half == 0)
+            value = mirror_value(pattern, values, share.row, entry);
+        if (is_zero(value))
+            continue;
         int row = lr_front_row(&front, factors.update_rows, step);
-        Wide<T> value = convert<Wide<T>>(conjugate(values[entry]));
         column[row < front.pivots ? row : row + front.gap] =
-            convert<T>(value * factors.columns.scale[share.row] * factors.rows.scale[other]);
+            convert<T>(scaled(convert<Wide<T>>(value), own.scale[share.row], others.scale[other]));
     }
 }
 
@@ -58,18 +74,21 @@ void reset_counters(lr_device *device, const lr_factors *factors) {
 template <class T>
 void begin(lr_device *device, const lr_factors *factors) {
     reset_counters(device, factors);
-    device->services->zero(device, factors->panels, sizeof(T) * factors->panel_entries);
-    launch(device, place_entries<T>, grid_of_teams(factors->matrix.pattern.size), *factors);
+    size_t halves = factors->kind == LR_CHOLESKY ? 1 : 2;
+    device->services->zero(device, factors->panels, halves * sizeof(T) * factors->panel_entries);
+    auto *kernel = factors->values_are_wide ? place_entries<T, Wide<T>> : place_entries<T, T>;
+    for (int half = 0; half <= (factors->kind == LR_LU); half++)
+        launch(device, kernel, grid_of_teams(factors->matrix.pattern.size), *factors, half);
 }
 
 template <class T>
-void solve(lr_device *device, const lr_factors *factors, bool, int32_t width, void *block,
+void solve(lr_device *device, const lr_factors *factors, bool adjoint, int32_t width, void *block,
            void *update_vectors) {
     T *x = static_cast<T *>(block);
     T *updates = static_cast<T *>(update_vectors);
     reset_counters(device, factors);
     SubtreeSolve<T>::forward(device, *factors, width, x, updates);
-    TileSolve<T>::run(device, *factors, width, x, updates);
+    TileSolve<T>::run(device, *factors, adjoint, width, x, updates);
     SubtreeSolve<T>::backward(device, *factors, width, x);
 }
 
@@ -90,16 +109,35 @@ constexpr lr_front_shape front_shape() {
     return shape;
 }
 
+/* With pivoting all fronts are tiled. Fewer and larger ones also leave more pivots to choose from.
+ */
 template <class T>
-const lr_direct_kernels KERNELS = {
+constexpr lr_front_shape pivoted_shape() {
+    lr_front_shape shape = front_shape();
+    shape.subtree_rows = 0;
+    shape.front_cost = 100000;
+    shape.step_bytes = sizeof(InversePivot<T>);
+    shape.ldl_halves = 2;
+    return shape;
+}
+
+template <class T>
+const lr_direct_kernels CHOLESKY = {
     front_shape(), prepare, begin<T>, SubtreeKernels<T>::factor, TileKernels<T>::factor, solve<T>};
+
+template <class T>
+const lr_direct_kernels PIVOTED = {pivoted_shape<T>(),        prepare, begin<T>, nullptr,
+                                   PivotedKernels<T>::factor, solve<T>};
 
 } // namespace
 
 void install_direct_kernels(lr_device *device) {
-    for_each_scalar([device](linrail_scalar scalar, auto zero) {
+    int shared_bytes = CurrentGpu(device)->shared_bytes;
+    for_each_scalar([=](linrail_scalar scalar, auto zero) {
         using T = decltype(zero);
-        bool fits = TileKernels<T>::shared_bytes() < CurrentGpu(device)->shared_bytes;
-        device->direct[scalar] = fits ? &KERNELS<T> : nullptr;
+        if (TileKernels<T>::shared_bytes() < shared_bytes)
+            device->direct[scalar] = &CHOLESKY<T>;
+        if (PivotedKernels<T>::shared_bytes() < shared_bytes)
+            device->pivoted[scalar] = &PIVOTED<T>;
     });
 }

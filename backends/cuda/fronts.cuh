@@ -40,9 +40,9 @@ __device__ inline Link *links_of(const lr_factors &factors, const lr_front &fron
 
 template <class T>
 __device__ T *panel_entry(const lr_factors &factors, const lr_front &front, int panel_row,
-                          int column) {
-    return static_cast<T *>(factors.panels) + front.panel + int64_t{column} * front.stride +
-           panel_row;
+                          int column, int half = 0) {
+    return static_cast<T *>(factors.panels) + half * factors.panel_entries + front.panel +
+           int64_t{column} * front.stride + panel_row;
 }
 
 /* The next task of a list, for the whole block. Blocks may start in any order, but with tickets
@@ -84,6 +84,18 @@ struct TileKernels {
 };
 
 template <class T>
+struct PivotedKernels {
+    static int shared_bytes();
+    static void factor(lr_device *device, const lr_factors *factors, int64_t first, int64_t end);
+};
+
+/* A step's column of D^-1, in the rows before, at and after it. */
+template <class T>
+struct InversePivot {
+    T at[3];
+};
+
+template <class T>
 struct SubtreeSolve {
     static void forward(lr_device *device, const lr_factors &factors, int width, T *x, T *updates);
     static void backward(lr_device *device, const lr_factors &factors, int width, T *x);
@@ -91,7 +103,8 @@ struct SubtreeSolve {
 
 template <class T>
 struct TileSolve {
-    static void run(lr_device *device, const lr_factors &factors, int width, T *x, T *updates);
+    static void run(lr_device *device, const lr_factors &factors, bool adjoint, int width, T *x,
+                    T *updates);
 };
 
 #define INSTANTIATE_FOR_SCALARS(Launchers)                                                         \

@@ -28,3 +28,9 @@ __device__ inline int64_t global_team() {
 inline Grid grid_of_teams(int64_t teams) {
     return grid_of_threads(teams * ROW_LANES);
 }
+
+/* The value at the mirror image of an entry of `row`. */
+template <class T>
+__device__ T mirror_value(const lr_graph &pattern, const T *values, int32_t row, int64_t entry) {
+    return values[lr_find_entry(&pattern, pattern.neighbors[entry], row)];
+}

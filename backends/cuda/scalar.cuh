@@ -48,6 +48,11 @@ __device__ Complex<R> operator*(Complex<R> a, R factor) {
     return {a.re * factor, a.im * factor};
 }
 
+template <class R>
+__device__ Complex<R> operator*(Complex<R> a, Complex<R> b) {
+    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
 template <class T>
 __device__ Real<T> real_part(T value) {
     if constexpr (IS_COMPLEX<T>)
@@ -69,6 +74,41 @@ __device__ double magnitude(T value) {
         return hypot(static_cast<double>(value.re), static_cast<double>(value.im));
     else
         return fabs(static_cast<double>(value));
+}
+
+template <class T>
+__device__ bool is_zero(T value) {
+    if constexpr (IS_COMPLEX<T>)
+        return value.re == 0 && value.im == 0;
+    else
+        return value == 0;
+}
+
+/* For values of moderate size. */
+template <class T>
+__device__ Real<T> squared_magnitude(T value) {
+    if constexpr (IS_COMPLEX<T>)
+        return value.re * value.re + value.im * value.im;
+    else
+        return value * value;
+}
+
+template <class T>
+__device__ T reciprocal(T value) {
+    if constexpr (IS_COMPLEX<T>)
+        return conjugate(value) * (1 / squared_magnitude(value));
+    else
+        return 1 / value;
+}
+
+/* The argument over pi, which is exact on the real axis. */
+template <class T>
+__device__ double half_turns(T value) {
+    if constexpr (IS_COMPLEX<T>)
+        return value.im == 0 ? half_turns(value.re)
+                             : atan2(double{value.im}, double{value.re}) / M_PI;
+    else
+        return value < 0;
 }
 
 /* Changes the precision, or makes a real value complex. */

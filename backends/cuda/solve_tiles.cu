@@ -23,16 +23,16 @@ struct Terms {
     T at[TERMS];
 
     __device__ Terms(const lr_factors &factors, const lr_front &front, lr_span rows,
-                     lr_span columns) {
-        const T *corner = panel_entry<T>(factors, front, rows.panel_row, columns.first);
-        bool is_diagonal = rows.first == columns.first;
+                     lr_span columns, int half) {
+        const T *corner = panel_entry<T>(factors, front, rows.panel_row, columns.first, half);
+        bool is_triangle = rows.first == columns.first && factors.kind == LR_CHOLESKY;
 #pragma unroll
         for (int term = 0; term < TERMS; term++) {
             int across = own_part() + PARTS * term;
             int row = IS_ADJOINT ? across : own_line();
             int column = IS_ADJOINT ? own_line() : across;
             bool is_held =
-                row < rows.count && column < columns.count && (!is_diagonal || column <= row);
+                row < rows.count && column < columns.count && (!is_triangle || column <= row);
             at[term] = is_held ? corner[int64_t{column} * front.stride + row] : T();
         }
     }
@@ -133,7 +133,8 @@ __device__ void await_with_block(const int32_t *counter, int count) {
 }
 
 template <class T, int WIDTH>
-__global__ void __launch_bounds__(THREADS) solve_forward(lr_factors factors, T *x, T *updates) {
+__global__ void __launch_bounds__(THREADS)
+    solve_forward(lr_factors factors, int half, T *x, T *updates) {
     __shared__ T buffers[2][TILE][WIDTH];
     lr_tile_task task = factors.forward_tasks[take_ticket(factors, FORWARD_TICKET)];
     const lr_front front = factors.fronts[task.front];
@@ -144,7 +145,7 @@ __global__ void __launch_bounds__(THREADS) solve_forward(lr_factors factors, T *
                         : updates + (front.first_update + rows.first - front.pivots) * WIDTH;
     int32_t *finished = has_pivots ? &done[LR_FORWARD_TILES_DONE]
                                    : &counters_of(factors, front.parent)[LR_CHILD_TILES_DONE];
-    Terms<T, false> inverse(factors, front, has_pivots ? rows : lr_span{}, rows);
+    Terms<T, false> inverse(factors, front, has_pivots ? rows : lr_span{}, rows, half);
     LineSums<T, WIDTH> sums = {buffers};
     sums.start_from(own, has_pivots ? rows.count : 0);
     await_with_block(&done[LR_CHILD_TILES_DONE], front.awaited_tiles);
@@ -152,7 +153,7 @@ __global__ void __launch_bounds__(THREADS) solve_forward(lr_factors factors, T *
     for (int left = 0; left < min(int{task.row}, lr_pivot_tiles(&front, TILE)); left++) {
         lr_span columns = lr_tile_span(&front, TILE, left);
         auto step_of = [&](int row) { return front.first_column + columns.first + row; };
-        sums.add(Terms<T, false>(factors, front, rows, columns), x, columns.count, step_of,
+        sums.add(Terms<T, false>(factors, front, rows, columns, half), x, columns.count, step_of,
                  &done[LR_FORWARD_TILES_DONE], left + 1);
     }
     if (has_pivots)
@@ -163,7 +164,7 @@ __global__ void __launch_bounds__(THREADS) solve_forward(lr_factors factors, T *
 }
 
 template <class T, int WIDTH>
-__global__ void __launch_bounds__(THREADS) solve_backward(lr_factors factors, T *x) {
+__global__ void __launch_bounds__(THREADS) solve_backward(lr_factors factors, int half, T *x) {
     __shared__ T buffers[2][TILE][WIDTH];
     lr_tile_task task = factors.backward_tasks[take_ticket(factors, BACKWARD_TICKET)];
     const lr_front front = factors.fronts[task.front];
@@ -171,14 +172,14 @@ __global__ void __launch_bounds__(THREADS) solve_backward(lr_factors factors, T 
     lr_span columns = lr_tile_span(&front, TILE, task.row);
     int pivot_tiles = lr_pivot_tiles(&front, TILE);
     T *own = x + int64_t{front.first_column + columns.first} * WIDTH;
-    Terms<T, true> inverse(factors, front, columns, columns);
+    Terms<T, true> inverse(factors, front, columns, columns, half);
     LineSums<T, WIDTH> sums = {buffers};
     sums.start_from(own, columns.count);
     for (int below = lr_tile_rows(&front, TILE) - 1; below >= pivot_tiles; below--) {
         lr_span rows = lr_tile_span(&front, TILE, below);
         const int32_t *steps = factors.update_rows + front.first_update + rows.first - front.pivots;
         sums.add(
-            Terms<T, true>(factors, front, rows, columns), x, rows.count,
+            Terms<T, true>(factors, front, rows, columns, half), x, rows.count,
             [=](int row) { return steps[row]; },
             &counters_of(factors, front.parent)[LR_BACKWARD_TILES_DONE],
             lr_pivot_tiles(&factors.fronts[front.parent], TILE));
@@ -187,27 +188,32 @@ __global__ void __launch_bounds__(THREADS) solve_backward(lr_factors factors, T 
     for (int below = pivot_tiles - 1; below > task.row; below--) {
         lr_span rows = lr_tile_span(&front, TILE, below);
         auto step_of = [&](int row) { return front.first_column + rows.first + row; };
-        sums.add(Terms<T, true>(factors, front, rows, columns), x, rows.count, step_of, done,
+        sums.add(Terms<T, true>(factors, front, rows, columns, half), x, rows.count, step_of, done,
                  pivot_tiles - below);
     }
     sums.store_solved(inverse, own, columns.count);
     publish(done);
 }
 
+/* With pivoting the factored matrix is L R^H, from the two halves, and its adjoint is R L^H. */
 template <class T, int WIDTH>
-void launch_both(lr_device *device, const lr_factors &factors, T *x, T *updates) {
-    launch(device, solve_forward<T, WIDTH>, {factors.forward_count, THREADS}, factors, x, updates);
-    launch(device, solve_backward<T, WIDTH>, {factors.backward_count, THREADS}, factors, x);
+void launch_both(lr_device *device, const lr_factors &factors, bool adjoint, T *x, T *updates) {
+    bool pivots = factors.kind != LR_CHOLESKY;
+    launch(device, solve_forward<T, WIDTH>, {factors.forward_count, THREADS}, factors,
+           int{pivots && adjoint}, x, updates);
+    launch(device, solve_backward<T, WIDTH>, {factors.backward_count, THREADS}, factors,
+           int{pivots && !adjoint}, x);
 }
 
 } // namespace
 
 template <class T>
-void TileSolve<T>::run(lr_device *device, const lr_factors &factors, int width, T *x, T *updates) {
+void TileSolve<T>::run(lr_device *device, const lr_factors &factors, bool adjoint, int width, T *x,
+                       T *updates) {
     if (width == 1)
-        launch_both<T, 1>(device, factors, x, updates);
+        launch_both<T, 1>(device, factors, adjoint, x, updates);
     else
-        launch_both<T, SOLVE_WIDTH>(device, factors, x, updates);
+        launch_both<T, SOLVE_WIDTH>(device, factors, adjoint, x, updates);
 }
 
 INSTANTIATE_FOR_SCALARS(TileSolve);

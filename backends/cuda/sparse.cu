@@ -2,12 +2,6 @@
 
 namespace {
 
-/* The value at the mirror image of an entry of `row`. */
-template <class T>
-__device__ T mirror_value(const lr_graph &pattern, const T *values, int32_t row, int64_t entry) {
-    return values[lr_find_entry(&pattern, pattern.neighbors[entry], row)];
-}
-
 template <class T>
 __device__ T source_value(const T *stored, int64_t source) {
     if (source == LR_NO_SOURCE)
@@ -64,62 +58,105 @@ void scale_by_diagonal(lr_device *device, const lr_matrix *matrix, lr_scaling sc
     launch(device, scale_row<T>, grid_of_threads(matrix->pattern.size), *matrix, scaling);
 }
 
-/* An integer maximum does not depend on the order of arrival. Reading first spares most atomics. */
-__device__ void raise_to(int64_t *largest, int64_t value) {
-    auto *target = reinterpret_cast<long long *>(largest);
-    if (value > __ldcg(target))
-        atomicMax(target, static_cast<long long>(value));
+template <int LANES>
+__device__ double group_maximum(double value) {
+    for (int distance = 1; distance < LANES; distance *= 2)
+        value = fmax(value, __shfl_xor_sync(ALL_LANES, value, distance));
+    return value;
 }
 
-/* Doubles that are not negative are ordered as their bits are. For all threads of a block. */
-__device__ void raise_norm(double *norm, double row_sum) {
-    __shared__ double warp_largest[WARP];
-    for (int distance = ROW_LANES; distance < WARP; distance *= 2)
-        row_sum = fmax(row_sum, __shfl_xor_sync(ALL_LANES, row_sum, distance));
-    if (threadIdx.x % WARP == 0)
-        warp_largest[threadIdx.x / WARP] = row_sum;
-    __syncthreads();
-    if (threadIdx.x == 0) {
-        for (unsigned warp = 1; warp < blockDim.x / WARP; warp++)
-            row_sum = fmax(row_sum, warp_largest[warp]);
-        raise_to(reinterpret_cast<int64_t *>(norm), __double_as_longlong(row_sum));
-    }
-    __syncthreads();
+/* Doubles that are not negative are ordered as their bits are, and an integer maximum does not
+ * depend on the order of arrival. Reading first spares most atomics. */
+__device__ void raise_to(double *most, double figure) {
+    if (figure > __ldcg(most))
+        atomicMax(reinterpret_cast<long long *>(most), __double_as_longlong(figure));
 }
 
 template <class T>
-__global__ void survey_row(lr_matrix matrix, lr_scaling scaling, bool is_mirrored, double tolerance,
-                           lr_survey *survey) {
-    RowShare share = share_of_row(matrix.pattern, global_team());
+__device__ lr_survey survey_row(const lr_matrix &matrix, lr_scaling scaling, bool is_mirrored,
+                                double tolerance, RowShare share) {
     const T *values = static_cast<const T *>(matrix.values);
-    double row_weight = lr_unit_weight(scaling, share.row);
-    double sum = 0;
-    double scaled_sum = 0;
+    lr_survey found = {};
+    found.most[LR_HAS_ZERO_DIAGONAL] = share.leads && scaling.excess[share.row] == 1;
     for (int64_t entry = share.first; entry < share.end; entry += ROW_LANES) {
         int32_t column = matrix.pattern.neighbors[entry];
-        double column_weight = lr_unit_weight(scaling, column);
-        double size = magnitude(values[entry]);
-        double scaled = size * row_weight * column_weight;
-        sum += size;
-        scaled_sum += scaled;
-        if (!isfinite(size))
-            raise_to(&survey->nonfinite_mark, matrix.entries - entry);
-        if (column > share.row || (column < share.row && is_mirrored))
-            continue;
-        T mirror = conjugate(mirror_value(matrix.pattern, values, share.row, entry));
-        double difference = magnitude(convert<Wide<T>>(values[entry]) - convert<Wide<T>>(mirror));
-        if (difference * row_weight * column_weight > tolerance * (1 + scaled))
-            raise_to(&survey->unsymmetric_mark, matrix.entries - entry);
+        Wide<T> value = convert<Wide<T>>(values[entry]);
+        Wide<T> mirror = column == share.row ? value : conjugate(value);
+        if (!is_mirrored && column != share.row)
+            mirror = convert<Wide<T>>(mirror_value(matrix.pattern, values, share.row, entry));
+        lr_survey_entry(&found, scaling, tolerance,
+                        {share.row, column, static_cast<double>(matrix.entries - entry),
+                         real_part(value), magnitude(value), magnitude(mirror),
+                         magnitude(value - conjugate(mirror)), magnitude(value - mirror)});
     }
-    raise_norm(&survey->norm, group_sum<ROW_LANES>(sum));
-    raise_norm(&survey->scaled_norm, group_sum<ROW_LANES>(scaled_sum));
+#pragma unroll
+    for (int figure = LR_NORM; figure <= LR_SCALED_NORM; figure++)
+        found.most[figure] = group_sum<ROW_LANES>(found.most[figure]);
+    return found;
+}
+
+/* A team takes several rows, over which the warp's final reduction is spread. */
+constexpr int SURVEYED_ROWS = 8;
+
+template <class T>
+__global__ void survey_rows(lr_matrix matrix, lr_scaling scaling, bool is_mirrored,
+                            double tolerance, lr_survey *survey) {
+    int teams = blockDim.x / ROW_LANES;
+    int64_t row = int64_t{blockIdx.x} * teams * SURVEYED_ROWS + threadIdx.x / ROW_LANES;
+    lr_survey own = {};
+    for (int done = 0; done < SURVEYED_ROWS; done++, row += teams) {
+        lr_survey found = survey_row<T>(matrix, scaling, is_mirrored, tolerance,
+                                        share_of_row(matrix.pattern, row));
+#pragma unroll
+        for (int figure = 0; figure < LR_SURVEY_FIGURES; figure++)
+            lr_raise(&own.most[figure], found.most[figure]);
+    }
+    double mine = 0; // lane i keeps figure i
+#pragma unroll
+    for (int figure = 0; figure < LR_SURVEY_FIGURES; figure++) {
+        double most = group_maximum<WARP>(own.most[figure]);
+        mine = threadIdx.x % WARP == figure ? most : mine;
+    }
+    if (threadIdx.x % WARP < LR_SURVEY_FIGURES)
+        raise_to(&survey->most[threadIdx.x % WARP], mine);
 }
 
 template <class T>
 void survey(lr_device *device, const lr_matrix *matrix, lr_scaling scaling, bool is_mirrored,
             double tolerance, lr_survey *found) {
-    launch(device, survey_row<T>, grid_of_teams(matrix->pattern.size), *matrix, scaling,
-           is_mirrored, tolerance, found);
+    launch(device, survey_rows<T>, grid_of_teams(lr_divide_up(matrix->pattern.size, SURVEYED_ROWS)),
+           *matrix, scaling, is_mirrored, tolerance, found);
+}
+
+template <class T>
+__global__ void rebalance_line(lr_matrix matrix, bool is_symmetric, const double *from,
+                               lr_scaling scaling, double *has_moved) {
+    const lr_graph &pattern = matrix.pattern;
+    RowShare share = share_of_row(pattern, global_team());
+    const T *values = static_cast<const T *>(matrix.values);
+    const double *from_columns = from + pattern.size;
+    double in_row = 0;
+    double in_column = 0;
+    for (int64_t entry = share.first; entry < share.end; entry += ROW_LANES) {
+        int32_t other = pattern.neighbors[entry];
+        lr_raise(&in_row,
+                 lr_scaled(magnitude(values[entry]), from[share.row], from_columns[other]));
+        if (!is_symmetric)
+            lr_raise(&in_column,
+                     lr_scaled(magnitude(mirror_value(pattern, values, share.row, entry)),
+                               from[other], from_columns[share.row]));
+    }
+    in_row = group_maximum<ROW_LANES>(in_row);
+    in_column = is_symmetric ? in_row : group_maximum<ROW_LANES>(in_column);
+    if (share.leads && lr_rebalance_line(from, pattern.size, share.row, in_row, in_column, scaling))
+        *has_moved = 1;
+}
+
+template <class T>
+void rebalance(lr_device *device, const lr_matrix *matrix, bool is_symmetric, const double *from,
+               lr_scaling scaling, double *has_moved) {
+    launch(device, rebalance_line<T>, grid_of_teams(matrix->pattern.size), *matrix, is_symmetric,
+           from, scaling, has_moved);
 }
 
 template <class T>
@@ -143,7 +180,7 @@ __global__ void residual_entry(lr_matrix matrix, bool adjoint, int width, const 
     }
     sum = group_sum<ROW_LANES>(sum);
     if (share.leads)
-        r[target] = convert<T>(convert<Wide<T>>(b[target]) - sum);
+        r[target] = convert<T>(convert<Wide<T>>(b ? b[target] : T()) - sum);
 }
 
 template <class T>
@@ -155,7 +192,8 @@ void residual(lr_device *device, const lr_matrix *matrix, bool adjoint, int32_t 
 }
 
 template <class T>
-const lr_sparse_kernels KERNELS = {gather_values<T>, scale_by_diagonal<T>, survey<T>, residual<T>};
+const lr_sparse_kernels KERNELS = {gather_values<T>, scale_by_diagonal<T>, survey<T>, rebalance<T>,
+                                   residual<T>};
 
 } // namespace
 

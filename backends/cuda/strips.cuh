@@ -78,11 +78,11 @@ __device__ int finish_with_corner(Strip<T, WIDTH> &strip, const T (&shared_corne
         Real<T> pivot = real_part(corner[j][j]);
         bool is_positive = pivot > 0;
         failure = min(failure, is_positive ? WIDTH : j);
-        Real<T> reciprocal = rsqrt(is_positive ? pivot : Real<T>(1));
-        strip.at[j] = strip.at[j] * reciprocal;
+        Real<T> inverse = rsqrt(is_positive ? pivot : Real<T>(1));
+        strip.at[j] = strip.at[j] * inverse;
 #pragma unroll
         for (int i = j + 1; i < WIDTH; i++) {
-            corner[i][j] = corner[i][j] * reciprocal;
+            corner[i][j] = corner[i][j] * inverse;
             strip.at[i] = multiply_add(-strip.at[j], conjugate(corner[i][j]), strip.at[i]);
 #pragma unroll
             for (int k = j + 1; k <= i; k++)

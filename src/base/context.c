@@ -91,8 +91,11 @@ bool lr_should_stop(const linrail_context *context) {
 linrail_status lr_progress(linrail_context *context, const char *stage, double fraction) {
     const linrail_context_options *options = &context->options;
     bool declined = options->progress && options->progress(options->progress_data, stage, fraction);
-    if (atomic_exchange(&context->cancel_requested, false) || declined)
+    if (context->cancel_requested || declined) {
+        /* In this order, so that other threads never see neither. */
         lr_record_failure(context, LINRAIL_CANCELLED, "cancelled during the %s stage", stage);
+        context->cancel_requested = false;
+    }
     return lr_failure(context);
 }
 
