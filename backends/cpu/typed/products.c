@@ -8,8 +8,8 @@ enum {
     PATCH_ROWS = 2 * LANES,
     PATCH_COLUMNS = 4 / PARTS,
     /* Below this many products, packing them for the BLAS costs more than it gains. */
-    FEW_PRODUCTS = IS_COMPLEX ? 1 << 15 : 1 << 17,
-    SHALLOW = IS_COMPLEX ? 8 : 12
+    FEW_PRODUCTS = IS_COMPLEX ? 1 << 13 : 1 << 17,
+    SHALLOW = IS_COMPLEX ? 4 : 12
 };
 
 /* The right operand of a small product. */
@@ -22,10 +22,13 @@ typedef struct operand {
 /* column -= u + i sign v, where `sums` holds u and then, if they are complex, v. */
 ALWAYS_INLINE void subtract_sums(int m, real sums[][PARTS * PATCH_ROWS], real sign, real *column) {
 #if IS_COMPLEX
+    typedef real pair
+        __attribute__((vector_size(sizeof(scalar)), aligned(sizeof(real)), may_alias));
 #pragma GCC unroll 8
     for (int i = 0; i < 2 * m; i += 2) {
-        column[i] -= sums[0][i] + -sign * sums[1][i + 1];
-        column[i + 1] -= sums[0][i + 1] + sign * sums[1][i];
+        pair u = *(pair *)&sums[0][i];
+        pair v = *(pair *)&sums[1][i];
+        *(pair *)&column[i] -= u + (pair){-sign, sign} * (pair){v[1], v[0]};
     }
 #else
     (void)sign;

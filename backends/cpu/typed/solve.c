@@ -12,6 +12,8 @@
 
 enum {
     ENTRIES_PER_THREAD = 1 << 16,
+    CACHE_LINE = 64,
+    PREFETCHED_BYTES = 1 << 15,
     GATHERED_ENTRIES = 16 * TILE /* at a time, on the stack */
 };
 
@@ -123,12 +125,22 @@ static void forward_subtree(const void *data, int64_t task, int worker) {
     }
 }
 
+/* The processor does not foresee a walk backward through the panels. */
+static void prefetch_panel(const solve_job *job, const lr_front *front) {
+    const scalar *panel = panel_block(job->factors, front, job->backward_half, 0, 0).values;
+    int64_t bytes = (int64_t)sizeof(scalar) * front->stride * front->pivots;
+    for (int64_t byte = 0; byte < lr_min(bytes, PREFETCHED_BYTES); byte += CACHE_LINE)
+        __builtin_prefetch((const char *)panel + byte);
+}
+
 static void backward_subtree(const void *data, int64_t task, int worker) {
     (void)worker;
     const solve_job *job = data;
     lr_subtree subtree = job->factors->subtrees[task];
     for (int32_t index = subtree.root; index >= subtree.first; index--) {
         const lr_front *front = &job->factors->fronts[index];
+        if (index > subtree.first)
+            prefetch_panel(job, front - 1);
         for (int32_t column = lr_pivot_tiles(front, TILE) - 1; column >= 0; column--)
             backward_tile(job, front, column, NULL);
     }
