@@ -78,8 +78,9 @@ int lr_cholesky(int n, block a) {
     block below = block_at(a, half, 0);
     block corner = block_at(a, half, half);
     int early_failure = lr_cholesky(half, a);
-    lr_divide_by_adjoint(n - half, half, a, below);
-    lr_subtract_gram(n - half, half, below, corner);
+    lr_divide_by_mirror(n - half, half, a, below, true);
+    lr_subtract_lower_product(n - half, half, below, below, corner,
+                              (product_form){.conjugates = true});
     int late_failure = half + lr_cholesky(n - half, corner);
     return early_failure < half ? early_failure : late_failure;
 }

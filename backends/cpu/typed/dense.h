@@ -51,19 +51,4 @@ void lr_divide(int m, int n, block l, block x);
  * taken as 1. */
 int lr_cholesky(int n, block a);
 
-/* C -= A B^H. */
-static inline void lr_subtract_adjoint_product(int m, int n, int k, block a, block b, block c) {
-    lr_subtract_mirror_product(m, n, k, a, b, c, (product_form){.conjugates = true});
-}
-
-/* C -= A A^H in C's lower triangle. */
-static inline void lr_subtract_gram(int n, int k, block a, block c) {
-    lr_subtract_lower_product(n, k, a, a, c, (product_form){.conjugates = true});
-}
-
-/* X = X L^-H. */
-static inline void lr_divide_by_adjoint(int m, int n, block l, block x) {
-    lr_divide_by_mirror(m, n, l, x, true);
-}
-
 #endif

@@ -12,7 +12,7 @@
 
 enum {
     TILE = 256,
-    SOLVE_WIDTH = 16
+    SOLVE_WIDTH = 64
 };
 
 static inline int half_count(const lr_factors *factors) {

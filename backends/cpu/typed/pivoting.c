@@ -257,17 +257,18 @@ static void eliminate_symmetric(open_tile *tile, candidate columns[2]) {
     candidate *previous = &columns[1];
     fetch(tile, 0, tile->done, current);
     peak rival = find_peak(tile, current, current->index);
-    for (real reached = 0; is_too_small(current->values[current->index], rival);) {
-        if (reached > 0 && (rival.row == previous->index || rival.size <= reached)) {
-            eliminate_pair(tile, previous, current);
-            return;
-        }
+    while (is_too_small(current->values[current->index], rival)) {
         candidate *spare = previous;
         previous = current;
         current = spare;
-        reached = rival.size;
+        real reached = rival.size;
         fetch(tile, 0, rival.row, current);
         rival = find_peak(tile, current, current->index);
+        bool is_shared = rival.row == previous->index || rival.size <= reached;
+        if (is_shared && is_too_small(current->values[current->index], rival)) {
+            eliminate_pair(tile, previous, current);
+            return;
+        }
     }
     exchange_symmetric(tile, tile->done, current->index);
     trade(&current->values[tile->done], &current->values[current->index]);
