@@ -5,6 +5,7 @@
 #include "problem/direct.h"
 #include "problem/scalars.h"
 #include "problem/sides.h"
+#include "process/arena.h"
 #include "process/failure.h"
 #include "process/outputs.h"
 #include "report/units.h"
@@ -50,11 +51,26 @@ static linrail_operation operation(void) {
     return settings.transpose ? LINRAIL_TRANSPOSE : LINRAIL_PLAIN;
 }
 
+static const char *ones_product(void) {
+    return settings.transpose ? "A^T*ones" : "A*ones";
+}
+
+static linrail_status make_sides(const linrail_sparse *a, const linrail_dense *given,
+                                 linrail_dense *b) {
+    *b = settings.sides ? sides_suited_to(given, a->scalar) : sides_for_ones(a, operation());
+    int64_t row = settings.sides ? -1 : sides_first_not_finite(b);
+    if (row < 0)
+        return LINRAIL_OK;
+    return FAIL(LINRAIL_INVALID_INPUT,
+                "%s, the default right-hand side, overflows %s in row %s; give a B, or scale A",
+                ones_product(), linrail_scalar_name(a->scalar), count_text(row + a->index_base));
+}
+
 static linrail_status factor_and_solve(direct_problem *problem, const linrail_dense *given,
                                        linrail_dense *x) {
     const linrail_sparse *a = &problem->matrix;
-    linrail_dense b =
-        settings.sides ? sides_suited_to(given, a->scalar) : sides_for_ones(a, operation());
+    linrail_dense b = {0};
+    TRY(make_sides(a, given, &b));
     *x = sides_like(&b);
     linrail_dense b_view = sides_seen_as(&b, a->scalar);
     linrail_dense x_view = sides_seen_as(x, a->scalar);
@@ -84,9 +100,8 @@ static linrail_status find_solution(job *work, linrail_dense *x) {
 }
 
 static const char *sides_description(void) {
-    if (settings.sides)
-        return settings.sides;
-    return settings.transpose ? "A^T*ones, since no B was given" : "A*ones, since no B was given";
+    return settings.sides ? settings.sides
+                          : arena_format("%s, since no B was given", ones_product());
 }
 
 static linrail_status run_solve(job *work) {

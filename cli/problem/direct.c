@@ -10,6 +10,8 @@
 static struct {
     int32_t method;
     int32_t ordering;
+    int32_t pivoting;
+    int32_t factor_precision;
     const char *permutation;
     int32_t index_base;
 } settings = {.index_base = 1};
@@ -17,8 +19,8 @@ static struct {
 static const choice methods[] = {
     {"auto", LINRAIL_METHOD_AUTO},
     {"cholesky", LINRAIL_METHOD_CHOLESKY},
-    {"ldl", NOT_IN_THIS_VERSION},
-    {"lu", NOT_IN_THIS_VERSION},
+    {"ldl", LINRAIL_METHOD_LDL},
+    {"lu", LINRAIL_METHOD_LU},
     {"cg", NOT_IN_THIS_VERSION},
     {"minres", NOT_IN_THIS_VERSION},
     {"gmres", NOT_IN_THIS_VERSION},
@@ -34,14 +36,40 @@ static const choice orderings[] = {
     {0},
 };
 
+static const choice pivotings[] = {
+    {"auto", LINRAIL_PIVOTING_AUTO},
+    {"static", LINRAIL_PIVOTING_STATIC},
+    {"delayed", LINRAIL_PIVOTING_DELAYED},
+    {0},
+};
+
+static const choice factor_precisions[] = {
+    {"auto", LINRAIL_PRECISION_AUTO},
+    {"single", LINRAIL_PRECISION_SINGLE},
+    {0},
+};
+
 static const choice index_bases[] = {{"0", 0}, {"1", 1}, {0}};
 
 const option analysis_options[] = {
     {.name = "--method",
-     .help = "cholesky needs a real symmetric or a Hermitian\nmatrix that is positive definite",
+     .help = "ldl needs a symmetric or Hermitian matrix, and\n"
+             "cholesky a positive definite one; auto takes\nthe cheapest that works",
      .parse = parse_choice,
      .target = &settings.method,
      .choices = methods},
+    {.name = "--pivoting",
+     .help =
+         "static is fast; delayed is safe and runs on the\nCPU; auto delays only if static fails",
+     .parse = parse_choice,
+     .target = &settings.pivoting,
+     .choices = pivotings},
+    {.name = "--factor-precision",
+     .help = "single: refine single-precision factors to full\n"
+             "accuracy, and factor in double if that fails",
+     .parse = parse_choice,
+     .target = &settings.factor_precision,
+     .choices = factor_precisions},
     {.name = "--ordering",
      .help = "nested dissection, minimum degree, or the\nfile's order; auto takes nd or amd",
      .parse = parse_choice,
@@ -94,6 +122,9 @@ linrail_status direct_analyze(direct_problem *problem) {
     options->struct_size = sizeof *options;
     options->method = settings.method;
     options->ordering = settings.ordering;
+    options->pivoting = settings.pivoting;
+    options->factor_precision = settings.factor_precision;
+    options->want_inertia = 1;
     if (settings.permutation)
         TRY(read_permutation(context, settings.permutation, &problem->matrix,
                              &options->permutation));
@@ -114,10 +145,31 @@ linrail_status direct_record(direct_problem *problem, linrail_status status) {
     return checked(work->context, status);
 }
 
+static void omit_what_goes_without_saying(const direct_problem *problem) {
+    linrail_direct_result result = {.struct_size = sizeof result};
+    if (linrail_direct_get_result(problem->plan, &result) != LINRAIL_OK)
+        return;
+    const struct {
+        const char *name;
+        bool is_omitted;
+    } figures[] = {
+        {"factor_precision", settings.factor_precision == LINRAIL_PRECISION_AUTO},
+        {"determinant_sign", result.method == LINRAIL_METHOD_CHOLESKY},
+        {"structural_rank", result.structural_rank == problem->matrix.rows},
+        {"matchings", result.matchings == 0},
+        {"delayed_pivots", result.pivoting != LINRAIL_PIVOTING_DELAYED},
+        {"gmres_iterations", result.gmres_iterations == 0},
+    };
+    for (size_t figure = 0; figure < sizeof figures / sizeof *figures; figure++)
+        if (figures[figure].is_omitted)
+            account_omit(&problem->work->account, figures[figure].name);
+}
+
 void direct_close(direct_problem *problem) {
     linrail_report report = {.struct_size = sizeof report};
     if (problem->plan && linrail_direct_report(problem->plan, &report) == LINRAIL_OK)
         account_add_outcome(&problem->work->account, &report);
+    omit_what_goes_without_saying(problem);
     linrail_direct_destroy(problem->plan);
     linrail_sparse_free(problem->work->context, &problem->matrix);
 }

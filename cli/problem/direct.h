@@ -20,7 +20,7 @@ extern const option analysis_options[];
 
 typedef struct direct_problem {
     job *work;
-    linrail_direct_options options; /* direct_analyze adds the method and the ordering */
+    linrail_direct_options options; /* direct_analyze adds those that analyze has too */
     linrail_sparse matrix;
     linrail_direct *plan;
 } direct_problem;

@@ -51,6 +51,15 @@ linrail_dense sides_for_ones(const linrail_sparse *a, linrail_operation operatio
     return row_major_copy(&b, a->scalar);
 }
 
+int64_t sides_first_not_finite(const linrail_dense *column) {
+    for (int64_t row = 0; row < column->rows; row++) {
+        double complex value = scalar_load(column->values, column->scalar, row);
+        if (!isfinite(creal(value)) || !isfinite(cimag(value)))
+            return row;
+    }
+    return -1;
+}
+
 double sides_distance_from_ones(const linrail_dense *x) {
     double largest = 0;
     for (int64_t position = 0; position < x->rows * x->columns; position++) {

@@ -10,6 +10,9 @@ linrail_dense sides_like(const linrail_dense *pattern);
 /* op(A) times a vector of ones, for a matrix as the readers give it. */
 linrail_dense sides_for_ones(const linrail_sparse *a, linrail_operation operation);
 
+/* The first row of a column that is not finite, counted from zero; or -1. */
+int64_t sides_first_not_finite(const linrail_dense *column);
+
 /* The largest distance of an entry from 1. */
 double sides_distance_from_ones(const linrail_dense *x);
 

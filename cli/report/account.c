@@ -79,6 +79,10 @@ void account_add_outcome(account *self, const linrail_report *source) {
         add_figure(&self->figures, source->figures[figure]);
 }
 
+void account_omit(account *self, const char *name) {
+    add_figure(&self->omitted, &(linrail_figure){.name = name});
+}
+
 void figures_add_text(figure_list *list, const char *name, const char *text) {
     int32_t kind = text ? LINRAIL_FIGURE_TEXT : LINRAIL_FIGURE_NULL;
     add_figure(list, &(linrail_figure){.name = name, .kind = kind, .text = text});

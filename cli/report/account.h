@@ -27,6 +27,7 @@ typedef struct account {
     int32_t stage_count;
     int32_t warning_count;
     figure_list figures;
+    figure_list omitted; /* by name: those that only the JSON shows */
     int64_t peak_host_bytes;
     int64_t peak_device_bytes;
     double cpu_peak_flops; /* per second, in the job's precision; 0 if unknown */
@@ -46,6 +47,9 @@ linrail_report account_report(const account *self, linrail_status status, const 
 
 /* The sum of a report's stage times. */
 double total_seconds(const linrail_report *report);
+
+/* Leaves a figure out of the table for people, where it would say nothing. */
+void account_omit(account *self, const char *name);
 
 void figures_add_text(figure_list *list, const char *name, const char *text);
 void figures_add_integer(figure_list *list, const char *name, int64_t integer);

@@ -1,4 +1,5 @@
 /* The report for people. It knows no job: a figure's name tells its unit. */
+#include <math.h>
 #include <string.h>
 
 #include "process/arena.h"
@@ -72,11 +73,24 @@ static void print_line(int indent, const char *label, const char *value) {
     printf("%*s%-*s %s\n", indent, "", LABEL_WIDTH - indent, label, value);
 }
 
-static const char *method_among(const linrail_figure *const *figures, int32_t count) {
+static const linrail_figure *find_figure(const linrail_figure *const *figures, int32_t count,
+                                         const char *name) {
     for (int32_t position = 0; position < count; position++)
-        if (strcmp(figures[position]->name, "method") == 0)
-            return figures[position]->text;
+        if (strcmp(figures[position]->name, name) == 0)
+            return figures[position];
     return NULL;
+}
+
+/* A complex number or a group of counts on one line; NULL for any other group. */
+static const char *group_text(const linrail_figure *group) {
+    const linrail_figure *real = find_figure(group->members, group->member_count, "real");
+    const linrail_figure *imaginary = find_figure(group->members, group->member_count, "imaginary");
+    if (!real || !imaginary)
+        return counts_text(group);
+    if (imaginary->real == 0)
+        return arena_format("%+.6g", real->real);
+    return arena_format("%.6g %c %.6gi", real->real, imaginary->real < 0 ? '-' : '+',
+                        fabs(imaginary->real));
 }
 
 /* NULL for a group that needs several lines. */
@@ -84,25 +98,27 @@ static const char *value_text(const linrail_figure *figure, const char *method) 
     if (figure->kind == LINRAIL_FIGURE_TEXT)
         return figure->text;
     if (figure->kind == LINRAIL_FIGURE_GROUP)
-        return counts_text(figure);
+        return group_text(figure);
     /* An LU count over a Cholesky time gives rates beyond the peak, so no count stands alone. */
     if (method && strstr(figure->name, "flops"))
         return arena_format("%s (%s)", number_text(figure), method);
     return number_text(figure);
 }
 
-static void print_figures(const linrail_figure *const *figures, int32_t count, int indent) {
-    const char *method = method_among(figures, count);
+static void print_figures(const linrail_figure *const *figures, int32_t count,
+                          const figure_list *omitted, int indent) {
+    const linrail_figure *method = find_figure(figures, count, "method");
     for (int32_t position = 0; position < count; position++) {
         const linrail_figure *figure = figures[position];
-        if (figure->kind == LINRAIL_FIGURE_NULL)
+        if (figure->kind == LINRAIL_FIGURE_NULL ||
+            find_figure(omitted->items, omitted->count, figure->name))
             continue;
-        const char *value = value_text(figure, method);
+        const char *value = value_text(figure, method ? method->text : NULL);
         if (value) {
             print_line(indent, label_of(figure->name), value);
         } else {
             printf("%*s%s\n", indent, "", label_of(figure->name));
-            print_figures(figure->members, figure->member_count, indent + INDENT);
+            print_figures(figure->members, figure->member_count, omitted, indent + INDENT);
         }
     }
 }
@@ -165,7 +181,7 @@ bool print_table(const account *source) {
         print_line(0, "device", arena_format("%s (%s)", report.device, report.device_reason));
         print_line(0, "precision", report.precision);
     }
-    print_figures(report.figures, report.figure_count, 0);
+    print_figures(report.figures, report.figure_count, &source->omitted, 0);
     if (report.device)
         print_peak_memory(&report);
     if (report.stage_count > 0)

@@ -18,6 +18,7 @@ PATIENCE = 120  # seconds, after which the program counts as hung
 
 EXIT_CODES = {
     "ok": 0,
+    "singular": 1,
     "not_positive_definite": 1,
     "inaccurate": 1,
     "invalid_input": 2,

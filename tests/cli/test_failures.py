@@ -27,6 +27,28 @@ class BadInput(WithOldOutputs):
             line = f"{SOLVE} --method cholesky --index-base {base}"
             self.assert_refused(line, f"row {2 + base}", status="not_positive_definite")
 
+    @on_every_device
+    def test_a_method_that_the_symmetry_does_not_allow(self):
+        self.generate("convection 3")
+        for method in ["cholesky", "ldl"]:
+            self.assert_refused(f"{SOLVE} --method {method}", "symmetric")
+
+    @on_every_device
+    def test_a_structurally_singular_matrix_has_its_rank_in_the_report(self):
+        self.write("A.mtx", coordinate_text([[0, 0, 1], [0, 0, 2], [3, 4, 5]]))
+        report = self.assert_refused(SOLVE, "singular", status="singular")
+        self.assertEqual(report["result"]["structural_rank"], 2)
+        self.assertRegex(self.text(SOLVE, "singular")[0], r"(?m)^structural rank +2$")
+
+    def test_an_overflow_of_a_times_ones_is_not_blamed_on_b(self):
+        for huge, option, name, row in [
+            (1e308, "", "A*ones", 2),
+            (1e308, "--transpose", "A^T*ones", 1),
+            (3e38, "--precision single", "A*ones", 2),
+        ]:
+            self.write("A.mtx", coordinate_text([[huge, 0], [huge, huge]]))
+            self.assert_refused(f"{SOLVE} {option}", name, "overflows", f"row {row}")
+
     def test_a_malformed_file_names_its_line(self):
         for entry in ["2 2 nan", "2 2 x", "3 2 1", "2"]:
             with self.subTest(entry):

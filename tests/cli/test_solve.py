@@ -1,10 +1,24 @@
 """Answers and figures of analyze and solve."""
 
+import itertools
+
 from formats import array_text, coordinate_text, parse_array, product, single_npy, transposed
 from harness import CommandTest, on_every_device, stage_names
 
 REAL = [[4, 1, 0], [1, 3, 1], [0, 1, 2]]
 HERMITIAN = [[4, 1 - 2j, 0], [1 + 2j, 5, 1j], [0, -1j, 2]]
+INDEFINITE = [[0, 2, 0], [2, 0, 1], [0, 1, 3]]
+COMPLEX_SYMMETRIC = [[0, 1 + 2j, 0], [1 + 2j, 5j, 1], [0, 1, 2]]
+UNSYMMETRIC = [[0, 2, 1], [3, 0, 0], [1, -1, 4]]
+COMPLEX_UNSYMMETRIC = [[0, 2j, 1], [3 - 1j, 0, 0], [1, -1, 4j]]
+KINDS = [
+    (REAL, "symmetric", "cholesky"),
+    (HERMITIAN, "hermitian", "cholesky"),
+    (INDEFINITE, "general", "ldl"),
+    (COMPLEX_SYMMETRIC, "symmetric", "ldl"),
+    (UNSYMMETRIC, "general", "lu"),
+    (COMPLEX_UNSYMMETRIC, "general", "lu"),
+]
 REAL_X = [[1, -4], [2, 5], [3, 0.5]]
 COMPLEX_X = [[1 + 1j, -4], [2, 5j], [3 - 2j, 0.5]]
 
@@ -18,27 +32,23 @@ class Answers(CommandTest):
         return report
 
     @on_every_device
-    def test_real_and_complex_mix(self):
-        for matrix, symmetry in [(REAL, "symmetric"), (HERMITIAN, "hermitian")]:
+    def test_every_method_mixes_real_and_complex_and_transposes_without_conjugating(self):
+        for matrix, symmetry, method in KINDS:
             self.write("A.mtx", coordinate_text(matrix, symmetry))
-            for sides in [REAL_X, COMPLEX_X]:
-                with self.subTest(symmetry=symmetry, sides=sides):
+            for sides, option in itertools.product([REAL_X, COMPLEX_X], ["", "--transpose"]):
+                with self.subTest(matrix=matrix, sides=sides, option=option):
                     self.write("B.mtx", array_text(sides))
-                    self.report("solve A.mtx B.mtx -o X.mtx")
-                    solved = product(matrix, parse_array(self.read("X.mtx")))
-                    pairs = zip(sum(solved, []), sum(sides, []), strict=True)
-                    self.assertLess(max(abs(left - right) for left, right in pairs), 1e-13)
-
-    @on_every_device
-    def test_the_transpose_is_not_conjugated(self):
-        self.write("A.mtx", coordinate_text(HERMITIAN, "hermitian"))
-        self.write("B.mtx", array_text(product(transposed(HERMITIAN), COMPLEX_X)))
-        self.assert_solves_to("A.mtx B.mtx --transpose", COMPLEX_X)
+                    report = self.report(f"solve A.mtx B.mtx -o X.mtx {option}")
+                    self.assertEqual(report["result"]["method"], method)
+                    operator = transposed(matrix) if option else matrix
+                    solved = product(operator, parse_array(self.read("X.mtx")))
+                    for left, right in zip(sum(solved, []), sum(sides, []), strict=True):
+                        self.assertLess(abs(left - right), 1e-13)
 
     @on_every_device
     def test_without_b_the_solution_is_ones_and_the_report_says_so(self):
-        for symmetry in ["hermitian", "general"]:
-            self.write("A.mtx", coordinate_text(HERMITIAN, symmetry))
+        for matrix, symmetry, _ in KINDS:
+            self.write("A.mtx", coordinate_text(matrix, symmetry))
             for option in ["", "--transpose"]:
                 result = self.assert_solves_to(f"A.mtx {option}", [[1]] * 3)["result"]
                 self.assertIn("*ones", result["right_hand_side"])
