@@ -116,7 +116,8 @@ static void bad_options(void **state) {
         WRONG(linrail_direct_options, method, 99, "method"),
         WRONG(linrail_direct_options, ordering, -1, "ordering"),
         WRONG(linrail_direct_options, ordering, LINRAIL_ORDERING_GIVEN, "permutation"),
-        WRONG(linrail_direct_options, reserved, 1, "reserved")};
+        WRONG(linrail_direct_options, pivoting, 3, "pivoting"),
+        WRONG(linrail_direct_options, factor_precision, 3, "factor_precision")};
     linrail_direct_options options = {.struct_size = sizeof options};
     for (const wrong_field *wrong = fields; wrong < fields + LR_COUNT(fields); wrong++)
         assert_options_are_refused(*state, with_wrong_field(&options, wrong), wrong->words);

@@ -8,9 +8,7 @@ static solver cholesky_solver(linrail_context *context, model a, sparse_form for
                               linrail_ordering ordering) {
     linrail_direct_options options = {.method = LINRAIL_METHOD_CHOLESKY, .ordering = ordering};
     solver s = new_solver(context, a, form, options);
-    linrail_sparse pattern = s.view;
-    pattern.values = NULL;
-    assert_ok(context, linrail_direct_analyze(s.plan, &pattern));
+    assert_ok(context, analyze_without_values(&s));
     return s;
 }
 

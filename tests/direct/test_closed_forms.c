@@ -46,13 +46,6 @@ static void an_arrow_eliminated_from_its_head_fills_completely(void **state) {
                 sum_of_squares(n));
 }
 
-/* Sets every diagonal entry to `on`, and every entry below it to `below`. */
-static model with_constants(model a, double on, double complex below) {
-    for (int64_t position = 0; position < a.count; position++)
-        a.entries[position].value = position < a.order ? on : below;
-    return a;
-}
-
 static void assert_log_determinant(linrail_context *context, model a, double expected) {
     solver s = factored_solver(context, a, (linrail_direct_options){0});
     linrail_direct_result result = result_of(&s);

@@ -1,30 +1,36 @@
-/* The positive definite matrices of the test data's manifest. */
+/* Every matrix of the test data's manifest. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/solver.h"
+#include "support/pivoted.h"
 
 enum {
     LINE_CAPACITY = 512,
     COLUMN_KIND = 1,
-    COLUMN_CONDITION = 5
+    COLUMN_CONDITION = 5,
+    COLUMN_NEGATIVE_EIGENVALUES = 7
 };
+
+/* Static pivoting should do below this condition, and no alarm is due below the second. */
+static const double ordinary_condition = 1e7;
+static const double sound_condition = 1e12;
 
 typedef struct listed_matrix {
     const char *name;
+    const char *kind;
     double condition;
+    int64_t negative_eigenvalues; /* -1 if none is listed */
 } listed_matrix;
 
-/* Splits a line of the manifest, and returns whether it lists a positive definite matrix. */
-static bool parse_line(char *line, listed_matrix *listed) {
-    const char *fields[COLUMN_CONDITION + 1];
+static listed_matrix parse_line(char *line) {
+    const char *fields[COLUMN_NEGATIVE_EIGENVALUES + 1];
     for (size_t field = 0; field < LR_COUNT(fields); field++)
         fields[field] = line ? strsep(&line, "\t") : "";
-    *listed = (listed_matrix){fields[0], strtod(fields[COLUMN_CONDITION], NULL)};
-    const char *kind = fields[COLUMN_KIND];
-    return strcmp(kind, "spd") == 0 || strcmp(kind, "complex-hpd") == 0;
+    const char *negative = fields[COLUMN_NEGATIVE_EIGENVALUES];
+    return (listed_matrix){fields[0], fields[COLUMN_KIND], strtod(fields[COLUMN_CONDITION], NULL),
+                           strcmp(negative, "NA") == 0 ? -1 : strtoll(negative, NULL, 10)};
 }
 
 static model read_model(linrail_context *context, const char *name) {
@@ -72,32 +78,64 @@ static void assert_gives_the_same(const solver *s, const block *b, const block *
     assert_memory_equal(&other.backward_error, &result->backward_error, sizeof(double));
 }
 
+static solver default_solver(linrail_context *context, model a) {
+    return new_solver(context, a, (sparse_form){.omits_zero_diagonal = true},
+                      (linrail_direct_options){.want_inertia = 1});
+}
+
+static void assert_definite_figures(const solver *s, listed_matrix listed) {
+    assert_int_equal(result_of(s).method, LINRAIL_METHOD_CHOLESKY);
+    assert_fill_is_counted(s);
+    assert_condition_is_reported(s, listed.condition);
+    assert_forward_error_is_explained(s, listed.condition);
+}
+
+static void assert_pivoted_figures(const solver *s, listed_matrix listed) {
+    if (strcmp(listed.kind, "symindef") == 0)
+        assert_int_equal(result_of(s).method, LINRAIL_METHOD_LDL);
+    assert_solves_every_operation(s, 1);
+    if (listed.condition < sound_condition)
+        assert_false(warns_of(s, "singular"));
+    if (listed.condition < ordinary_condition) {
+        assert_int_equal(result_of(s).pivoting, LINRAIL_PIVOTING_STATIC);
+        assert_in_range(result_of(s).refinement_steps, 0, 3);
+    }
+}
+
 static void check_matrix(linrail_context *const *contexts, size_t count, listed_matrix listed) {
     model a = read_model(contexts[0], listed.name);
-    solver s = factored_solver(contexts[0], a, (linrail_direct_options){0});
-    assert_fill_is_counted(&s);
-    assert_condition_is_reported(&s, listed.condition);
-    assert_forward_error_is_explained(&s, listed.condition);
-
+    solver s = default_solver(contexts[0], a);
+    if (strcmp(listed.kind, "singular") == 0) {
+        assert_is_no_plain_success(&s);
+        return;
+    }
+    analyze_and_factor(&s);
     block b = random_block(&a, 3);
     block x = solve(&s, &b);
     linrail_direct_result result = result_of(&s);
     assert_at_most(backward_error(&a, LINRAIL_PLAIN, &b, &x), 1e-14);
     assert_at_most(result.backward_error, 1e-14);
+    if (listed.negative_eigenvalues >= 0)
+        assert_inertia(&s, listed.negative_eigenvalues);
 
     assert_ok(s.context, factor(&s));
     assert_gives_the_same(&s, &b, &x, &result);
     for (size_t context = 1; context < count; context++) {
-        solver other = factored_solver(contexts[context], a, (linrail_direct_options){0});
+        solver other = default_solver(contexts[context], a);
+        analyze_and_factor(&other);
         assert_gives_the_same(&other, &b, &x, &result);
     }
+    if (listed.negative_eigenvalues == 0)
+        assert_definite_figures(&s, listed);
+    else
+        assert_pivoted_figures(&s, listed);
 }
 
 static void close_file(void *file) {
     fclose(file);
 }
 
-static void every_positive_definite_matrix_at_1_2_and_16_threads(void **state) {
+static void every_matrix_at_1_2_and_16_threads(void **state) {
     (void)state;
     FILE *manifest = fopen(data_path("matrices/MANIFEST.tsv"), "r");
     assert_non_null(manifest);
@@ -108,10 +146,9 @@ static void every_positive_definite_matrix_at_1_2_and_16_threads(void **state) {
         new_context((linrail_context_options){.device = tested_device(), .threads = 16})};
     int checked = 0;
     char line[LINE_CAPACITY];
+    assert_non_null(fgets(line, sizeof line, manifest)); /* the heading */
     while (fgets(line, sizeof line, manifest)) {
-        listed_matrix listed;
-        if (!parse_line(line, &listed))
-            continue;
+        listed_matrix listed = parse_line(line);
         begin_case("%s", listed.name);
         check_matrix(contexts, LR_COUNT(contexts), listed);
         end_case();
@@ -122,7 +159,7 @@ static void every_positive_definite_matrix_at_1_2_and_16_threads(void **state) {
 
 int main(void) {
     struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_positive_definite_matrix_at_1_2_and_16_threads),
+        cmocka_unit_test(every_matrix_at_1_2_and_16_threads),
     };
     return RUN_ON_EACH_DEVICE(tests);
 }

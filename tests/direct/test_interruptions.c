@@ -2,15 +2,79 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "support/solver.h"
+#include "support/pivoted.h"
+
+/* The ways through a direct solve. */
+typedef enum route {
+    CHOLESKY,
+    MATCHED_LU,
+    MATCHED_AGAIN,
+    GMRES,
+    SAFE_PATH,
+    DOUBLE_AFTER_SINGLE,
+    ROUTE_COUNT
+} route;
+
+/* What leads a plan one way: the values that it analyzes, those that it factors, its options. */
+typedef struct scenario {
+    model analyzed;
+    model factored;
+    linrail_direct_options options;
+} scenario;
+
+static scenario plain_scenario(model a, linrail_direct_options options) {
+    options.struct_size = sizeof options;
+    return (scenario){.analyzed = a, .factored = a, .options = options};
+}
+
+static scenario scenario_for(route way, model definite) {
+    const linrail_scalar scalar = LINRAIL_FLOAT64;
+    linrail_direct_options options = {.ordering = LINRAIL_ORDERING_NATURAL, .want_inertia = 1};
+    switch (way) {
+    case MATCHED_LU:
+        return plain_scenario(with_rows_shuffled(&definite), (linrail_direct_options){0});
+    case MATCHED_AGAIN: {
+        model mesh = square_mesh_model(scalar, 16);
+        scenario changing = plain_scenario(upheaved_variant(&mesh, LINRAIL_HERMITIAN, 1), options);
+        changing.factored = upheaved_variant(&mesh, LINRAIL_HERMITIAN, 2);
+        return changing;
+    }
+    case GMRES:
+        options.pivoting = LINRAIL_PIVOTING_STATIC;
+        return plain_scenario(trap_model(scalar, 45, 15), options);
+    case SAFE_PATH:
+        return plain_scenario(trap_model(scalar, 45, 19), options);
+    case DOUBLE_AFTER_SINGLE:
+        options.factor_precision = LINRAIL_PRECISION_SINGLE;
+        return plain_scenario(fragile_model(scalar, 20), options);
+    default:
+        return plain_scenario(definite, (linrail_direct_options){0});
+    }
+}
+
+static void assert_route_was_taken(const solver *s, route way) {
+    linrail_direct_result result = result_of(s);
+    const bool was_taken[] = {
+        [CHOLESKY] = result.method == LINRAIL_METHOD_CHOLESKY,
+        [MATCHED_LU] = result.method == LINRAIL_METHOD_LU && result.matchings > 0,
+        [MATCHED_AGAIN] = result.matchings > 1,
+        [GMRES] = result.gmres_iterations > 0,
+        [SAFE_PATH] = result.delayed_pivots > 0,
+        [DOUBLE_AFTER_SINGLE] = result.factor_precision == LINRAIL_PRECISION_DOUBLE};
+    assert_true(was_taken[way]);
+}
 
 /* A plan's whole life as numbered steps, any of which can be tried again. */
 typedef struct life {
     solver s;
+    route way;
+    linrail_direct_options options;
+    linrail_sparse analyzed;
     block b;
     linrail_dense b_view;
     linrail_dense x_view;
     int step;
+    bool was_interrupted;
 } life;
 
 enum {
@@ -24,13 +88,16 @@ enum {
     STEP_COUNT
 };
 
-static life new_life(linrail_context *context, model a, linrail_memory memory) {
-    life run = {.s = {.context = context}, .b = random_block(&a, 9)};
+static life new_life(linrail_context *context, route way, model definite, linrail_memory memory) {
+    scenario plot = scenario_for(way, definite);
+    life run = {.s = {.context = context}, .way = way, .options = plot.options};
+    run.b = random_block(&plot.factored, way == CHOLESKY ? 9 : 2);
     sparse_form form = {.stored = BOTH_TRIANGLES,
                         .has_duplicates = true,
                         .index_memory = memory,
                         .value_memory = memory};
-    replace_matrix(&run.s, a, form);
+    run.analyzed = sparse_view(context, &plot.analyzed, form);
+    replace_matrix(&run.s, plot.factored, form);
     run.b_view = dense_view(context, &run.b, (dense_form){LINRAIL_ROW_MAJOR, memory, 1});
     run.x_view = blank_view(context, &run.b, (dense_form){.memory = memory});
     return run;
@@ -46,14 +113,14 @@ static linrail_status take_step(life *run) {
     }
     switch (run->step) {
     case CREATE:
-        return linrail_direct_create(s->context, NULL, &s->plan);
+        return linrail_direct_create(s->context, &run->options, &s->plan);
     case ANALYZE:
     case ANALYZE_AGAIN:
-        return analyze(s);
+        return linrail_direct_analyze(s->plan, &run->analyzed);
     case FACTOR:
         return factor(s);
     case SOLVE_IN_ONE_CALL:
-        return linrail_solve(s->context, NULL, &s->view, &b, &x, NULL);
+        return linrail_solve(s->context, &run->options, &s->view, &b, &x, NULL);
     default:
         return linrail_direct_solve(s->plan, LINRAIL_PLAIN, &b, &x);
     }
@@ -64,12 +131,21 @@ static void assert_is_solved(const life *run) {
     assert_at_most(backward_error(&run->s.a, LINRAIL_PLAIN, &run->b, &x), promised_error(x.scalar));
 }
 
+/* The one-call form only repeats the steps before it, so one route is enough for it. */
+static int step_count(const life *run) {
+    return run->way == CHOLESKY ? STEP_COUNT : SOLVE_IN_ONE_CALL;
+}
+
 /* Goes on to the end, or to the first step that fails. */
 static linrail_status live_on(life *run) {
-    for (; run->step < STEP_COUNT; run->step++) {
-        LR_TRY(take_step(run));
+    for (; run->step < step_count(run); run->step++) {
+        linrail_status status = take_step(run);
+        run->was_interrupted |= status != LINRAIL_OK;
+        LR_TRY(status);
         if (run->step == SOLVE_ALL_COLUMNS || run->step == SOLVE_IN_ONE_CALL)
             assert_is_solved(run);
+        if (run->step == SOLVE_ALL_COLUMNS && !run->was_interrupted)
+            assert_route_was_taken(&run->s, run->way);
     }
     return LINRAIL_OK;
 }
@@ -77,8 +153,8 @@ static linrail_status live_on(life *run) {
 /* A single failure is followed by a second try, and a lasting one by giving up. Returns whether
  * the life was long enough to make the refused request. */
 static bool refuse_request(linrail_context *context, lr_account *account, linrail_memory memory,
-                           int64_t request, bool is_lasting) {
-    life run = new_life(context, clover_model(LINRAIL_COMPLEX128, 24), memory);
+                           route way, int64_t request, bool is_lasting) {
+    life run = new_life(context, way, clover_model(LINRAIL_COMPLEX128, 24), memory);
     int64_t host_used = context->host_memory.used;
     int64_t device_used = context->device_memory.used;
     account->first_refused = account->requests + request;
@@ -99,15 +175,17 @@ static bool refuse_request(linrail_context *context, lr_account *account, linrai
 
 static void refuse_each_request(linrail_context *context, lr_account *account,
                                 linrail_memory memory, bool is_lasting) {
-    int request = 0;
-    for (bool was_refused = true; was_refused;) {
-        request++;
-        begin_case("%s request %d, with the data in %s memory", account->name, request,
-                   memory == LINRAIL_MEMORY_HOST ? "host" : "device");
-        was_refused = refuse_request(context, account, memory, request, is_lasting);
-        end_case();
+    for (route way = 0; way < ROUTE_COUNT; way++) {
+        int request = 0;
+        for (bool was_refused = true; was_refused;) {
+            request++;
+            begin_case("route %d, %s request %d, with the data in %s memory", way, account->name,
+                       request, memory == LINRAIL_MEMORY_HOST ? "host" : "device");
+            was_refused = refuse_request(context, account, memory, way, request, is_lasting);
+            end_case();
+        }
+        assert_true(request > 1);
     }
-    assert_true(request > 1);
 }
 
 static void refuse_in_every_account(linrail_context *context, bool is_lasting) {
@@ -149,17 +227,25 @@ static void a_factor_beyond_the_limit_is_refused_before_it_is_begun(void **state
     assert_solves(&s, 1);
 }
 
-static void the_cancel_flag_stops_the_next_call_and_no_other(void **state) {
-    life run = new_life(*state, cubic_mesh_model(LINRAIL_FLOAT64, 10), tested_memory());
-    assert_ok(*state, take_step(&run));
+static void cancel_each_call(linrail_context *context, route way) {
+    life run = new_life(context, way, cubic_mesh_model(LINRAIL_FLOAT64, 10), tested_memory());
+    assert_ok(context, take_step(&run));
     for (run.step = ANALYZE; run.step < STEP_COUNT; run.step++) {
-        linrail_context_cancel(*state);
-        assert_status(*state, take_step(&run), LINRAIL_CANCELLED);
-        assert_contains(linrail_context_message(*state), "cancelled");
-        assert_ok(*state, take_step(&run));
+        linrail_context_cancel(context);
+        assert_status(context, take_step(&run), LINRAIL_CANCELLED);
+        assert_contains(linrail_context_message(context), "cancelled");
+        assert_ok(context, take_step(&run));
     }
     assert_is_solved(&run);
     linrail_direct_destroy(run.s.plan);
+}
+
+static void the_cancel_flag_stops_the_next_call_and_no_other(void **state) {
+    for (route way = 0; way < ROUTE_COUNT; way++) {
+        begin_case("route %d", way);
+        cancel_each_call(*state, way);
+        end_case();
+    }
 }
 
 typedef struct watcher {
@@ -185,8 +271,9 @@ static int watch(void *data, const char *stage, double fraction) {
 }
 
 /* Returns whether the life was long enough to be cancelled. */
-static bool cancel_at_call(linrail_context *context, watcher *watching, int call) {
-    life run = new_life(context, cubic_mesh_model(LINRAIL_FLOAT64, 14), LINRAIL_MEMORY_HOST);
+static bool cancel_at_call(linrail_context *context, watcher *watching, route way, int call) {
+    model definite = cubic_mesh_model(LINRAIL_FLOAT64, way == CHOLESKY ? 14 : 8);
+    life run = new_life(context, way, definite, LINRAIL_MEMORY_HOST);
     int64_t used = context->host_memory.used + context->device_memory.used;
     watching->calls = 0;
     watching->cancelling_call = call;
@@ -205,11 +292,13 @@ static void the_callback_can_cancel_at_any_call(void **state) {
     watcher watching = {.caller = pthread_self()};
     linrail_context *context = new_context((linrail_context_options){
         .device = tested_device(), .threads = 3, .progress = watch, .progress_data = &watching});
-    bool was_cancelled = true;
-    for (int call = 1; was_cancelled; call += 1 + call / 16) {
-        begin_case("call %d", call);
-        was_cancelled = cancel_at_call(context, &watching, call);
-        end_case();
+    for (route way = 0; way < ROUTE_COUNT; way++) {
+        bool was_cancelled = true;
+        for (int call = 1; was_cancelled; call += 1 + call / 16) {
+            begin_case("route %d, call %d", way, call);
+            was_cancelled = cancel_at_call(context, &watching, way, call);
+            end_case();
+        }
     }
     assert_true(watching.saw_factor);
     assert_true(watching.saw_condition);

@@ -35,9 +35,7 @@ static void analyzing_again_replaces_the_pattern_and_the_type(void **state) {
 
 static void the_plan_keeps_its_own_pattern_and_values(void **state) {
     solver s = new_solver(*state, mesh(), (sparse_form){0}, (linrail_direct_options){0});
-    linrail_sparse pattern = s.view;
-    pattern.values = NULL;
-    assert_ok(*state, linrail_direct_analyze(s.plan, &pattern));
+    assert_ok(*state, analyze_without_values(&s));
     memset((void *)s.view.offsets, 0xff, (size_t)(s.a.order + 1) * sizeof(int32_t));
     memset((void *)s.view.indices, 0xff, (size_t)s.a.count * sizeof(int32_t));
     assert_ok(*state, factor(&s));
@@ -52,10 +50,6 @@ static void plans_of_one_context_do_not_disturb_each_other(void **state) {
     assert_solves(&first, 2);
     assert_ok(*state, factor(&first));
     assert_solves(&second, 2);
-}
-
-static int64_t requests_so_far(const linrail_context *context) {
-    return context->host_memory.requests + context->device_memory.requests;
 }
 
 static void check_repeats(linrail_context *context, linrail_memory memory, int32_t columns) {
@@ -189,11 +183,25 @@ static void the_report_has_the_keys_that_scripts_rely_on(void **state) {
     size_t capacity = linrail_report_json(&report, NULL, 0) + 1;
     char *json = SCRATCH(char, (int64_t)capacity);
     linrail_report_json(&report, json, capacity);
-    const char *parts[] = {
-        "\"method\": \"cholesky\"", "\"ordering\": \"amd\"",     "\"factor_nonzeros\": 19,",
-        "\"flops\": 37,",           "\"executed_flops\": ",      "\"predicted_bytes\": ",
-        "\"backward_error\": null", "\"condition_estimate\": ",  "\"refinement_steps\": ",
-        "\"perturbed_pivots\": 0",  "\"precision\": \"single\"", "\"inertia\": {\"positive\": 10,"};
+    const char *parts[] = {"\"method\": \"cholesky\"",
+                           "\"ordering\": \"amd\"",
+                           "\"factor_nonzeros\": 19,",
+                           "\"flops\": 37,",
+                           "\"executed_flops\": ",
+                           "\"predicted_bytes\": ",
+                           "\"backward_error\": null",
+                           "\"condition_estimate\": ",
+                           "\"refinement_steps\": ",
+                           "\"pivoting\": null",
+                           "\"factor_precision\": \"single\"",
+                           "\"matchings\": 0",
+                           "\"delayed_pivots\": ",
+                           "\"gmres_iterations\": ",
+                           "\"structural_rank\": null",
+                           "\"determinant_sign\": {\"real\": 1,",
+                           "\"perturbed_pivots\": 0",
+                           "\"precision\": \"single\"",
+                           "\"inertia\": {\"positive\": 10,"};
     for (size_t part = 0; part < LR_COUNT(parts); part++)
         assert_contains(json, parts[part]);
 }

@@ -2,51 +2,18 @@
 #include <math.h>
 
 #include "sparse/view.h"
-#include "support/solver.h"
+#include "support/trials.h"
 
 enum {
     TRIALS = 400,
     TRIALS_ACROSS_DEVICES = 40
 };
 
-static bool random_flag(uint64_t *seed) {
-    return random_below(seed, 2) == 1;
-}
-
-static linrail_memory random_memory(uint64_t *seed) {
-    return random_flag(seed) ? tested_memory() : LINRAIL_MEMORY_HOST;
-}
-
 static model random_matrix(uint64_t *seed) {
     linrail_scalar scalar = random_below(seed, LR_SCALAR_TYPES);
     int32_t order = 1 + random_below(seed, random_flag(seed) ? 12 : 160);
     int32_t degree = random_below(seed, 6);
     return random_model(scalar, order, degree, *seed);
-}
-
-/* One draw a statement, because C leaves the order within an initializer open. */
-static sparse_form random_sparse_form(uint64_t *seed, linrail_scalar scalar) {
-    sparse_form form = {.stored = random_below(seed, 3)};
-    form.symmetry = random_below(seed, 3);
-    if (form.symmetry == LINRAIL_SYMMETRIC && lr_is_complex(scalar))
-        form.symmetry = LINRAIL_HERMITIAN;
-    form.format = random_below(seed, 2);
-    form.offset_type = random_below(seed, 2);
-    form.index_type = random_below(seed, 2);
-    form.index_base = random_below(seed, 2);
-    form.index_memory = random_memory(seed);
-    form.value_memory = random_memory(seed);
-    form.is_shuffled = random_flag(seed);
-    form.has_duplicates = random_flag(seed);
-    form.has_stray_zeros = random_flag(seed);
-    return form;
-}
-
-static dense_form random_dense_form(uint64_t *seed) {
-    dense_form form = {.layout = random_below(seed, 2)};
-    form.memory = random_memory(seed);
-    form.gap = random_flag(seed) ? 1 + random_below(seed, 5) : 0;
-    return form;
 }
 
 static const void *given_permutation(const int32_t *permutation, int32_t order, sparse_form form) {
@@ -74,26 +41,9 @@ static void assert_matrix_is_unwritten(const solver *s, sparse_form form) {
                       entries * (int64_t)linrail_scalar_size(s->a.scalar));
 }
 
-static void check_random_solve(const solver *s, uint64_t *seed) {
-    const int32_t column_counts[] = {0, 1, 1, 2, 9, 40};
-    block b = random_block(&s->a, column_counts[random_below(seed, LR_COUNT(column_counts))]);
-    linrail_operation operation = random_below(seed, 3);
-    linrail_dense b_view = dense_view(s->context, &b, random_dense_form(seed));
-    bool is_in_place = random_below(seed, 3) == 0;
-    linrail_dense x_view =
-        is_in_place ? b_view : blank_view(s->context, &b, random_dense_form(seed));
-    assert_ok(s->context, linrail_direct_solve(s->plan, operation, &b_view, &x_view));
-    block x = block_of(s->context, &x_view);
-    assert_at_most(backward_error(&s->a, operation, &b, &x), promised_error(s->a.scalar));
-    if (is_in_place)
-        return;
-    block b_afterwards = block_of(s->context, &b_view);
-    assert_same_bits(&b_afterwards, &b);
-}
-
 static void check_random_system(linrail_context *context, uint64_t *seed) {
     model a = random_matrix(seed);
-    sparse_form form = random_sparse_form(seed, a.scalar);
+    sparse_form form = random_sparse_form(seed, &a);
     linrail_direct_options options = {.method = random_below(seed, 2)};
     options.skip_check = random_flag(seed);
     if (random_below(seed, 4) == 0)
@@ -114,16 +64,6 @@ static void check_random_system(linrail_context *context, uint64_t *seed) {
     check_random_solve(&s, seed);
 }
 
-static void run_trials(linrail_context *context, int count,
-                       void (*check)(linrail_context *context, uint64_t *seed)) {
-    for (int trial = 0; trial < count; trial++) {
-        uint64_t seed = (uint64_t)trial;
-        begin_case("seed %d", trial);
-        check(context, &seed);
-        end_case();
-    }
-}
-
 static void any_view_of_any_system_is_solved(void **state) {
     run_trials(*state, TRIALS, check_random_system);
 }
@@ -138,7 +78,7 @@ static void data_may_lie_elsewhere_than_the_plan_runs(void **state) {
 
 static void check_given_permutation(linrail_context *context, uint64_t *seed) {
     model a = random_matrix(seed);
-    sparse_form form = random_sparse_form(seed, a.scalar);
+    sparse_form form = random_sparse_form(seed, &a);
     form.has_stray_zeros = false;
     const int32_t *permutation = random_permutation(seed, a.order);
     linrail_direct_options options = {.permutation = given_permutation(permutation, a.order, form)};

@@ -27,6 +27,10 @@ lr_account *tested_account(linrail_context *context) {
     return testing_gpu() ? &context->device_memory : &context->host_memory;
 }
 
+int64_t requests_so_far(const linrail_context *context) {
+    return context->host_memory.requests + context->device_memory.requests;
+}
+
 static int64_t bytes_in_use(const linrail_context *context) {
     return context->host_memory.used + context->device_memory.used;
 }

@@ -25,6 +25,9 @@ bool testing_gpu(void);
 linrail_memory tested_memory(void);
 lr_account *tested_account(linrail_context *context);
 
+/* How often the context has asked for memory of either kind. */
+int64_t requests_so_far(const linrail_context *context);
+
 /* A further context, until the case or the test ends. `struct_size` is filled in. */
 linrail_context *new_context(linrail_context_options options);
 

@@ -15,6 +15,46 @@ static void append(model *a, int32_t row, int32_t column, double complex value) 
     a->entries[a->count++] = (triplet){.row = row, .column = column, .value = value};
 }
 
+model zero_model(linrail_scalar scalar, linrail_symmetry symmetry, int32_t order) {
+    bool is_hermitian = symmetry == LINRAIL_SYMMETRIC && !lr_is_complex(scalar);
+    model a = {.scalar = scalar,
+               .symmetry = is_hermitian ? LINRAIL_HERMITIAN : symmetry,
+               .order = order,
+               .capacity = order + 1,
+               .seed = (uint64_t)order};
+    a.entries = SCRATCH(triplet, a.capacity);
+    for (int32_t row = 0; row < order; row++)
+        append(&a, row, row, 0);
+    return a;
+}
+
+void put_entry(model *a, int32_t row, int32_t column, double complex value) {
+    if (row == column)
+        a->entries[row].value = value;
+    else
+        append(a, row, column, value);
+}
+
+bool has_mirror_image(const model *a, triplet stored) {
+    return a->symmetry != LINRAIL_GENERAL && stored.row != stored.column;
+}
+
+triplet mirror_image(const model *a, triplet stored) {
+    double complex value = a->symmetry == LINRAIL_HERMITIAN ? conj(stored.value) : stored.value;
+    return (triplet){.row = stored.column, .column = stored.row, .value = value};
+}
+
+model written_out(const model *a) {
+    model whole = zero_model(a->scalar, LINRAIL_GENERAL, a->order);
+    whole.seed = a->seed;
+    for (const triplet *e = a->entries; e < a->entries + a->count; e++) {
+        put_entry(&whole, e->row, e->column, e->value);
+        if (has_mirror_image(a, *e))
+            put_entry(&whole, e->column, e->row, mirror_image(a, *e).value);
+    }
+    return whole;
+}
+
 /* Adds a random entry below the diagonal, and keeps the diagonal dominant. */
 static void connect(model *a, int32_t row, int32_t column) {
     double complex value = random_value(&a->seed, a->scalar);
@@ -40,10 +80,10 @@ static void connect_mesh(model *a, int32_t first, int32_t side, int32_t points) 
 }
 
 static model seeded_diagonal(linrail_scalar scalar, int32_t order, uint64_t seed) {
-    model a = {.scalar = scalar, .order = order, .capacity = order + 1, .seed = seed};
-    a.entries = SCRATCH(triplet, a.capacity);
+    model a = zero_model(scalar, LINRAIL_HERMITIAN, order);
+    a.seed = seed;
     for (int32_t row = 0; row < order; row++)
-        append(&a, row, row, (1 + random_below(&a.seed, 16)) / 64.0);
+        a.entries[row].value = (1 + random_below(&a.seed, 16)) / 64.0;
     return a;
 }
 
@@ -135,16 +175,19 @@ model redrawn(const model *a) {
     return other;
 }
 
+model with_constants(model a, double on, double complex off) {
+    for (int64_t position = 0; position < a.count; position++)
+        a.entries[position].value = position < a.order ? on : off;
+    return a;
+}
+
 model model_of(const linrail_sparse *view) {
-    model a = diagonal_model(view->scalar, (int32_t)view->rows);
+    model a = zero_model(view->scalar, view->symmetry, (int32_t)view->rows);
     for (int32_t row = 0; row < a.order; row++) {
         for (int64_t at = lr_line_start(view, row); at < lr_line_start(view, row + 1); at++) {
             int32_t column = (int32_t)lr_entry_index(view, at);
-            double complex value = load_value(view->values, a.scalar, at);
-            if (column == row)
-                a.entries[row].value = value;
-            else if (column < row)
-                append(&a, row, column, value);
+            if (column <= row || a.symmetry == LINRAIL_GENERAL)
+                put_entry(&a, row, column, load_value(view->values, a.scalar, at));
         }
     }
     return a;

@@ -11,15 +11,29 @@ typedef struct triplet {
     double complex value;
 } triplet;
 
-/* The lower triangle of a Hermitian matrix, without duplicates. Entry i < order is diagonal i. */
+/* A matrix without duplicates; unless it is LINRAIL_GENERAL, its lower triangle. Entry i < order is
+ * diagonal i, which may be zero. A real symmetric matrix is LINRAIL_HERMITIAN. */
 typedef struct model {
     linrail_scalar scalar;
+    linrail_symmetry symmetry;
     int32_t order;
     int64_t count;
     int64_t capacity;
     triplet *entries;
     uint64_t seed;
 } model;
+
+model zero_model(linrail_scalar scalar, linrail_symmetry symmetry, int32_t order);
+
+/* Adds an entry that the model lacks, or sets a diagonal one. */
+void put_entry(model *a, int32_t row, int32_t column, double complex value);
+
+/* Whether a stored entry stands for a second one too, and that one. */
+bool has_mirror_image(const model *a, triplet stored);
+triplet mirror_image(const model *a, triplet stored);
+
+/* The same matrix as a general one, with both of its triangles. */
+model written_out(const model *a);
 
 /* These have random values and a dominant diagonal, and so are positive definite. */
 model diagonal_model(linrail_scalar scalar, int32_t order);
@@ -40,7 +54,10 @@ model random_model(linrail_scalar scalar, int32_t order, int32_t degree, uint64_
 /* The same pattern with other values. */
 model redrawn(const model *a);
 
-/* The lower triangle of a CSR view in host memory that has its whole diagonal. */
+/* Sets every diagonal entry to `on`, and every other stored one to `off`. */
+model with_constants(model a, double on, double complex off);
+
+/* The matrix of a CSR view in host memory, as the readers give it. */
 model model_of(const linrail_sparse *view);
 
 /* A dense matrix, by columns and without gaps. */

@@ -23,6 +23,13 @@ int32_t *random_permutation(uint64_t *seed, int32_t order) {
     return permutation;
 }
 
+const double *random_scales(uint64_t *seed, int32_t order, int32_t least, int32_t most) {
+    double *scales = SCRATCH(double, order);
+    for (int32_t row = 0; row < order; row++)
+        scales[row] = ldexp(1, least + random_below(seed, most - least + 1));
+    return scales;
+}
+
 static double random_part(uint64_t *seed) {
     return (2 * random_below(seed, 256) - 255) / 256.0;
 }

@@ -11,6 +11,9 @@
 int32_t random_below(uint64_t *seed, int32_t bound);
 int32_t *random_permutation(uint64_t *seed, int32_t order);
 
+/* Powers of two with exponents from `least` to `most`. */
+const double *random_scales(uint64_t *seed, int32_t order, int32_t least, int32_t most);
+
 /* Parts in (-1, 1), never zero, of so few bits that every type holds them and their sums. */
 double complex random_value(uint64_t *seed, linrail_scalar scalar);
 

@@ -15,24 +15,34 @@ void zpocon_(const char *uplo, const int *n, const double complex *a, const int 
 
 typedef long double complex wide;
 
-/* y = op(A) x. A Hermitian matrix's transpose is its conjugate. */
-static void multiply(const model *a, linrail_operation operation, const double complex *x,
-                     wide *y) {
-    for (int32_t row = 0; row < a->order; row++)
+/* The entry of op(A) that this one of A becomes. */
+static triplet operated(triplet e, linrail_operation operation) {
+    if (operation == LINRAIL_PLAIN)
+        return e;
+    return (triplet){e.column, e.row, operation == LINRAIL_TRANSPOSE ? e.value : conj(e.value)};
+}
+
+/* op(A), with both of its triangles. */
+static model operator_of(const model *a, linrail_operation operation) {
+    model whole = written_out(a);
+    for (triplet *e = whole.entries; e < whole.entries + whole.count; e++)
+        *e = operated(*e, operation);
+    return whole;
+}
+
+static void multiply(const model *whole, const double complex *x, wide *y) {
+    for (int32_t row = 0; row < whole->order; row++)
         y[row] = 0;
-    for (const triplet *e = a->entries; e < a->entries + a->count; e++) {
-        wide value = operation == LINRAIL_TRANSPOSE ? conj(e->value) : e->value;
-        y[e->row] += value * x[e->column];
-        if (e->row != e->column)
-            y[e->column] += conjl(value) * x[e->row];
-    }
+    for (const triplet *e = whole->entries; e < whole->entries + whole->count; e++)
+        y[e->row] += (wide)e->value * x[e->column];
 }
 
 block product(const model *a, const block *x) {
     block b = zero_block(x->scalar, x->rows, x->columns);
     wide *sums = SCRATCH(wide, a->order);
+    model whole = written_out(a);
     for (int32_t column = 0; column < x->columns; column++) {
-        multiply(a, LINRAIL_PLAIN, block_column(x, column), sums);
+        multiply(&whole, block_column(x, column), sums);
         for (int32_t row = 0; row < a->order; row++)
             block_column(&b, column)[row] = (double complex)sums[row];
     }
@@ -52,7 +62,7 @@ static long double scaled_norm(const model *a, const double *scales) {
     for (const triplet *e = a->entries; e < a->entries + a->count; e++) {
         double size = cabs(e->value) * scales[e->row] * scales[e->column];
         sums[e->row] += size;
-        if (e->row != e->column)
+        if (has_mirror_image(a, *e))
             sums[e->column] += size;
     }
     long double norm = 0;
@@ -63,13 +73,14 @@ static long double scaled_norm(const model *a, const double *scales) {
 
 static double worst_error(const model *a, const double *scales, linrail_operation operation,
                           const block *b, const block *x) {
-    long double a_norm = scaled_norm(a, scales);
+    model whole = operator_of(a, operation);
+    long double a_norm = scaled_norm(&whole, scales);
     wide *sums = SCRATCH(wide, a->order);
     long double worst = 0;
     for (int32_t column = 0; column < b->columns; column++) {
         const double complex *given = block_column(b, column);
         const double complex *found = block_column(x, column);
-        multiply(a, operation, found, sums);
+        multiply(&whole, found, sums);
         long double residual_norm = 0;
         long double x_norm = 0;
         long double b_norm = 0;

@@ -9,7 +9,7 @@
 /* A X, summed in long double and rounded to double. */
 block product(const model *a, const block *x);
 
-/* |b - op(A) x| / (|A| |x| + |b|) in the infinity norm and in long double, for the worst column. */
+/* |b - op(A) x| / (|op(A)| |x| + |b|) in the infinity norm and long double; the worst column. */
 double backward_error(const model *a, linrail_operation operation, const block *b, const block *x);
 
 /* The same for A X = B scaled to a unit diagonal, which a few large rows cannot dominate. */

@@ -33,6 +33,12 @@ linrail_status analyze(const solver *s) {
     return linrail_direct_analyze(s->plan, &s->view);
 }
 
+linrail_status analyze_without_values(const solver *s) {
+    linrail_sparse pattern = s->view;
+    pattern.values = NULL;
+    return linrail_direct_analyze(s->plan, &pattern);
+}
+
 linrail_status factor(const solver *s) {
     return linrail_direct_factor(s->plan, s->view.values, s->view.value_memory);
 }
@@ -48,9 +54,13 @@ void analyze_and_factor(const solver *s) {
 }
 
 block solve(const solver *s, const block *b) {
+    return solve_with(s, LINRAIL_PLAIN, b);
+}
+
+block solve_with(const solver *s, linrail_operation operation, const block *b) {
     linrail_dense b_view = dense_view(s->context, b, (dense_form){0});
     linrail_dense x_view = blank_view(s->context, b, (dense_form){0});
-    assert_ok(s->context, linrail_direct_solve(s->plan, LINRAIL_PLAIN, &b_view, &x_view));
+    assert_ok(s->context, linrail_direct_solve(s->plan, operation, &b_view, &x_view));
     return block_of(s->context, &x_view);
 }
 
@@ -74,14 +84,32 @@ const linrail_stage *stage_of(const solver *s, const char *name) {
     return NULL;
 }
 
+bool warns_of(const solver *s, const char *words) {
+    linrail_report report = report_of(s);
+    for (int32_t warning = 0; warning < report.warning_count; warning++)
+        if (strstr(report.warnings[warning], words))
+            return true;
+    return false;
+}
+
 double promised_error(linrail_scalar scalar) {
     return 45 * lr_epsilon(scalar);
 }
 
-void assert_solves(const solver *s, int32_t columns) {
+static void assert_solves_with(const solver *s, linrail_operation operation, int32_t columns) {
     block b = random_block(&s->a, columns);
-    block x = solve(s, &b);
-    assert_at_most(backward_error(&s->a, LINRAIL_PLAIN, &b, &x), promised_error(s->a.scalar));
+    block x = solve_with(s, operation, &b);
+    assert_at_most(backward_error(&s->a, operation, &b, &x), promised_error(s->a.scalar));
+}
+
+void assert_solves(const solver *s, int32_t columns) {
+    assert_solves_with(s, LINRAIL_PLAIN, columns);
+}
+
+void assert_solves_every_operation(const solver *s, int32_t columns) {
+    assert_solves_with(s, LINRAIL_CONJUGATE_TRANSPOSE, columns);
+    assert_solves_with(s, LINRAIL_TRANSPOSE, columns);
+    assert_solves(s, columns);
 }
 
 /* Counted from zero, and checked to be a permutation. */

@@ -24,6 +24,7 @@ solver new_solver(linrail_context *context, model a, sparse_form form,
 solver factored_solver(linrail_context *context, model a, linrail_direct_options options);
 
 linrail_status analyze(const solver *s);
+linrail_status analyze_without_values(const solver *s);
 linrail_status factor(const solver *s);
 
 /* Gives the solver another matrix, and leaves its plan as it is. */
@@ -32,17 +33,22 @@ void replace_matrix(solver *s, model a, sparse_form form);
 /* These fail unless the calls succeed. */
 void analyze_and_factor(const solver *s);
 block solve(const solver *s, const block *b);
+block solve_with(const solver *s, linrail_operation operation, const block *b);
 linrail_direct_result result_of(const solver *s);
 linrail_report report_of(const solver *s);
 
 /* The report's stage of this name, or NULL. */
 const linrail_stage *stage_of(const solver *s, const char *name);
 
+/* Whether one of the report's warnings contains `words`. */
+bool warns_of(const solver *s, const char *words);
+
 /* The backward error that a successful solve promises: 45 epsilon, which is 1e-14 in double. */
 double promised_error(linrail_scalar scalar);
 
 /* Solves for random right-hand sides, and checks the backward error. */
 void assert_solves(const solver *s, int32_t columns);
+void assert_solves_every_operation(const solver *s, int32_t columns);
 
 /* Checks `factor_nonzeros` and `flops` against a count under the plan's permutation. */
 void assert_fill_is_counted(const solver *s);

@@ -14,10 +14,6 @@ typedef struct triplet_list {
     uint64_t seed;
 } triplet_list;
 
-static triplet mirrored(triplet given) {
-    return (triplet){.row = given.column, .column = given.row, .value = conj(given.value)};
-}
-
 /* A duplicate stores v as 2v and -v, whose sum is exact and of which neither would do alone. */
 static void list_entry(triplet_list *list, triplet next, const sparse_form *form) {
     if (form->has_duplicates && random_below(&list->seed, 3) == 0) {
@@ -28,26 +24,28 @@ static void list_entry(triplet_list *list, triplet next, const sparse_form *form
     list->entries[list->count++] = next;
 }
 
-static void list_stray_zeros(triplet_list *list, int32_t order, triangles stored) {
-    for (int32_t row = 1; row < order; row += 3) {
+static void list_stray_zeros(triplet_list *list, const model *a, triangles stored) {
+    for (int32_t row = 1; row < a->order; row += 3) {
         triplet zero = {.row = row, .column = random_below(&list->seed, row)};
         bool is_upper = stored == UPPER_TRIANGLE || (stored == BOTH_TRIANGLES && row % 2 == 0);
-        list->entries[list->count++] = is_upper ? mirrored(zero) : zero;
+        list->entries[list->count++] = is_upper ? mirror_image(a, zero) : zero;
     }
 }
 
 static triplet_list list_entries(const model *a, const sparse_form *form) {
     triplet_list list = {.entries = SCRATCH(triplet, 4 * a->count + a->order)};
     for (int64_t position = 0; position < a->count; position++) {
-        triplet lower = a->entries[position];
-        bool is_diagonal = lower.row == lower.column;
+        triplet stored = a->entries[position];
+        bool is_diagonal = stored.row == stored.column;
+        if (is_diagonal && stored.value == 0 && form->omits_zero_diagonal)
+            continue;
         if (is_diagonal || form->stored != UPPER_TRIANGLE)
-            list_entry(&list, lower, form);
-        if (!is_diagonal && form->stored != LOWER_TRIANGLE)
-            list_entry(&list, mirrored(lower), form);
+            list_entry(&list, stored, form);
+        if (has_mirror_image(a, stored) && form->stored != LOWER_TRIANGLE)
+            list_entry(&list, mirror_image(a, stored), form);
     }
     if (form->has_stray_zeros)
-        list_stray_zeros(&list, a->order, form->stored);
+        list_stray_zeros(&list, a, form->stored);
     return list;
 }
 
@@ -96,8 +94,10 @@ static void fill_arrays(linrail_context *context, linrail_sparse *view, const tr
 }
 
 linrail_sparse sparse_view(linrail_context *context, const model *a, sparse_form form) {
+    if (a->symmetry == LINRAIL_GENERAL)
+        form.stored = BOTH_TRIANGLES;
     if (form.stored != BOTH_TRIANGLES && form.symmetry == LINRAIL_GENERAL)
-        form.symmetry = LINRAIL_HERMITIAN;
+        form.symmetry = a->symmetry;
     linrail_sparse view = {.struct_size = sizeof view,
                            .rows = a->order,
                            .columns = a->order,

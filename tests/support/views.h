@@ -1,5 +1,5 @@
 /* Stores the tests' matrices in each of the ways that a caller may. A zeroed form is the plainest:
- * for a sparse matrix, the lower triangle as CSR in host memory. */
+ * for a sparse matrix, the lower triangle as CSR in host memory. A general one is stored whole. */
 #ifndef TESTS_SUPPORT_VIEWS_H
 #define TESTS_SUPPORT_VIEWS_H
 
@@ -14,7 +14,7 @@ typedef enum triangles {
 
 typedef struct sparse_form {
     triangles stored;
-    linrail_symmetry symmetry; /* with one triangle, LINRAIL_GENERAL becomes LINRAIL_HERMITIAN */
+    linrail_symmetry symmetry; /* with one triangle, LINRAIL_GENERAL becomes the model's own */
     linrail_sparse_format format;
     linrail_index_type offset_type;
     linrail_index_type index_type;
@@ -23,7 +23,8 @@ typedef struct sparse_form {
     linrail_memory value_memory;
     bool is_shuffled;
     bool has_duplicates;
-    bool has_stray_zeros; /* stored zeros that have no mirror image */
+    bool has_stray_zeros;     /* stored zeros that have no mirror image */
+    bool omits_zero_diagonal; /* the pattern then depends on the values */
 } sparse_form;
 
 typedef struct dense_form {
