@@ -48,11 +48,20 @@ static void forget_inertia(linrail_direct *plan) {
     plan->result.zero_eigenvalues = -1;
 }
 
+/* NaN without a condition estimate. */
+static double accuracy_lost(const linrail_direct *plan) {
+    return plan->result.condition_estimate * lr_epsilon(plan->view.scalar);
+}
+
+/* A matrix can seem nearly singular under a scaling that was made for other values, or for its
+ * diagonal alone. */
+static bool may_be_badly_scaled(const linrail_direct *plan) {
+    return !plan->route.is_matched || !plan->matching.is_current;
+}
+
 static linrail_status pass_verdict(linrail_direct *plan, lr_trust trust) {
-    if (!plan->options.skip_condition)
-        LR_TRY(lr_estimate_condition(plan));
     double condition = plan->result.condition_estimate;
-    double loss = condition * lr_epsilon(plan->view.scalar);
+    double loss = accuracy_lost(plan);
     if (loss > NEARLY_SINGULAR)
         lr_warn(&plan->ledger,
                 "the matrix is singular or nearly so (condition about %.1e); a solution may have "
@@ -86,11 +95,14 @@ static linrail_status try_route(linrail_direct *plan, bool *tries_again) {
         return answer_bad_pivot(plan, bad_pivot, tries_again);
     if (needs_verifying(plan))
         LR_TRY(lr_verify_factors(plan, &trust));
-    /* A matrix can seem nearly singular under a scaling that was made for other values, or for its
-     * diagonal alone. */
-    bool is_well_scaled = plan->route.is_matched && plan->matching.is_current;
-    if (trust == LR_FACTORS_POOR || (trust == LR_FACTORS_STABLE && !is_well_scaled))
+    if (trust == LR_FACTORS_POOR || (trust == LR_FACTORS_STABLE && may_be_badly_scaled(plan)))
         LR_TRY(lr_strengthen_route(plan, trust == LR_FACTORS_POOR, tries_again));
+    if (*tries_again)
+        return LINRAIL_OK;
+    if (!plan->options.skip_condition)
+        LR_TRY(lr_estimate_condition(plan));
+    if (accuracy_lost(plan) > NEARLY_SINGULAR && may_be_badly_scaled(plan))
+        LR_TRY(lr_strengthen_route(plan, false, tries_again));
     return *tries_again ? LINRAIL_OK : pass_verdict(plan, trust);
 }
 
