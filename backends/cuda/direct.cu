@@ -87,6 +87,10 @@ void solve(lr_device *device, const lr_factors *factors, bool adjoint, int32_t w
     T *x = static_cast<T *>(block);
     T *updates = static_cast<T *>(update_vectors);
     reset_counters(device, factors);
+    if (width == TILE) {
+        WideSolve<T>::run(device, *factors, adjoint, x, updates);
+        return;
+    }
     SubtreeSolve<T>::forward(device, *factors, width, x, updates);
     TileSolve<T>::run(device, *factors, adjoint, width, x, updates);
     SubtreeSolve<T>::backward(device, *factors, width, x);
@@ -98,8 +102,8 @@ constexpr lr_front_shape front_shape() {
     shape.alignment = 4; // for 16-byte copies of any scalar type
     shape.subtree_rows = SUBTREE_ROWS;
     shape.workers_per_unit = SUBTREE_BLOCKS_PER_UNIT;
-    shape.solve_width = SOLVE_WIDTH;
-    shape.pads_solve_width = true;
+    shape.solve_width = TILE;
+    shape.lesser_solve_width = FEW_SIDES;
     shape.front_cost = 40000;
     shape.update_cost = 100;
     shape.zero_cost = 300;

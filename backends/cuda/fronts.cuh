@@ -6,7 +6,7 @@
 constexpr int TILE = 64;
 constexpr int SUBTREE_ROWS = 64;
 constexpr int SUBTREE_BLOCKS_PER_UNIT = 12;
-constexpr int SOLVE_WIDTH = 8;
+constexpr int FEW_SIDES = 8; // right-hand sides in a pass: 1, this, or a tile's width
 
 enum Ticket {
     SUBTREE_TICKET,
@@ -71,6 +71,16 @@ __device__ inline void publish(int32_t *counter) {
         asm volatile("red.release.gpu.add.s32 [%0], 1;" ::"l"(counter) : "memory");
 }
 
+__device__ inline int32_t *counters_of(const lr_factors &factors, int front) {
+    return factors.counters + factors.fronts[front].first_counter;
+}
+
+__device__ inline void await_with_block(const int32_t *counter, int count) {
+    if (threadIdx.x == 0 && count > 0)
+        await_count(counter, count);
+    __syncthreads();
+}
+
 /* The launchers, each instantiated for the four scalar types in its own file. */
 template <class T>
 struct SubtreeKernels {
@@ -106,6 +116,21 @@ struct TileSolve {
     static void run(lr_device *device, const lr_factors &factors, bool adjoint, int width, T *x,
                     T *updates);
 };
+
+template <class T>
+struct WideSolve {
+    static void run(lr_device *device, const lr_factors &factors, bool adjoint, T *x, T *updates);
+};
+
+/* With pivoting the factored matrix is L R^H, from the panels' two halves, and its adjoint is R
+ * L^H. */
+inline int forward_half(const lr_factors &factors, bool adjoint) {
+    return factors.kind != LR_CHOLESKY && adjoint;
+}
+
+inline int backward_half(const lr_factors &factors, bool adjoint) {
+    return factors.kind != LR_CHOLESKY && !adjoint;
+}
 
 #define INSTANTIATE_FOR_SCALARS(Launchers)                                                         \
     template struct Launchers<double>;                                                             \

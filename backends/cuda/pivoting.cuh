@@ -21,20 +21,33 @@ struct PivotMemory {
     uint32_t largest[TILE_THREADS / WARP][2];
 };
 
-/* An entry's squared magnitude, to 11 bits, above its place. The largest key is a good pivot. */
+/* The leading bits of an entry's size, above its place. The largest key is a good pivot. The size
+ * of a complex entry is that of its larger part, which takes no arithmetic. */
+template <class T>
 struct PivotKey {
+    static constexpr uint32_t SIZE_BITS = 0x7ffff000U;
     uint32_t bits;
 
-    template <class T>
+    template <class V>
+    __device__ static uint32_t leading_bits(V value) {
+        if constexpr (IS_COMPLEX<V>)
+            return max(leading_bits(value.re), leading_bits(value.im));
+        else if constexpr (std::is_same_v<V, double>)
+            return __double2hiint(value) & SIZE_BITS;
+        else
+            return __float_as_uint(value) & SIZE_BITS;
+    }
     __device__ static uint32_t of(T value, int row, int column) {
-        uint32_t size = __float_as_uint(static_cast<float>(squared_magnitude(value))) & 0x7ffff000U;
-        return 0x80000000U | size | row * TILE | column;
+        return leading_bits(value) | (0x80000000U + row * TILE + column);
     }
     __device__ bool exists() const {
         return bits != 0;
     }
-    __device__ float squared_size() const {
-        return __uint_as_float(bits & 0x7ffff000U);
+    __device__ Real<T> size() const {
+        if constexpr (std::is_same_v<Real<T>, double>)
+            return __hiloint2double(static_cast<int>(bits & SIZE_BITS), 0);
+        else
+            return __uint_as_float(bits & SIZE_BITS);
     }
     __device__ int row() const {
         return bits / TILE % TILE;
@@ -66,13 +79,11 @@ class TileEliminator {
     __device__ void run() {
         update<0>(nullptr, nullptr, false);
         while (step < order) {
-            constexpr float SQUARED_ALPHA = 0.41F; // ((1 + sqrt 17) / 8)^2 bounds the growth best
-            PivotKey on_diagonal = largest(0);
-            PivotKey anywhere = largest(1);
+            PivotKey<T> on_diagonal = largest(0);
+            PivotKey<T> anywhere = largest(1);
             bool prefers_diagonal =
-                on_diagonal.exists() &&
-                !(on_diagonal.squared_size() < SQUARED_ALPHA * anywhere.squared_size());
-            bool is_tiny = anywhere.squared_size() < 4 * factors.tiny_pivot * factors.tiny_pivot;
+                on_diagonal.exists() && !(2 * on_diagonal.size() < anywhere.size());
+            bool is_tiny = anywhere.size() < 2 * factors.tiny_pivot;
             if (prefers_diagonal || (is_tiny && on_diagonal.exists()))
                 eliminate_one(on_diagonal.row(), on_diagonal.column());
             else if (is_symmetric())
@@ -103,7 +114,7 @@ class TileEliminator {
         return memory.square[column][row];
     }
 
-    __device__ PivotKey largest(int kind) const {
+    __device__ PivotKey<T> largest(int kind) const {
         uint32_t bits = 0;
 #pragma unroll
         for (int warp = 0; warp < TILE_THREADS / WARP; warp++)
@@ -147,18 +158,20 @@ class TileEliminator {
      * on the way. An eliminated row changes only in the columns that are left. */
     template <int RANK>
     __device__ void update(const T *multipliers, const int *pivot_columns, bool is_pivot_row) {
-        constexpr int BATCH = 4;
+        constexpr int BATCH = 64 / sizeof(Wide<T>);
         int row = own_row();
         bool is_left = rows_left >> row & 1;
-        uint64_t changing = is_left ? ~uint64_t{0} : columns_left;
-        uint64_t candidates = is_left ? columns_left : 0;
         uint32_t anywhere = 0;
         bool has_work = row < order && (is_left || !is_symmetric());
         for (int first = own_half(); has_work && first < order; first += 2 * BATCH) {
+            auto left = static_cast<uint32_t>(columns_left >> first);
+            uint32_t changing = is_left ? ~0U : left;
+            T *entries = &at(row, first);
             T values[BATCH];
 #pragma unroll
             for (int j = 0; j < BATCH; j++) {
-                values[j] = is_pivot_row ? T() : at(row, first + 2 * j);
+                values[j] = entries[2 * j * (TILE + 1)];
+                values[j] = is_pivot_row ? T() : values[j];
 #pragma unroll
                 for (int slot = 0; slot < RANK; slot++)
                     values[j] = multiply_add(-multipliers[slot],
@@ -166,21 +179,22 @@ class TileEliminator {
             }
 #pragma unroll
             for (int j = 0; j < BATCH; j++) {
-                int column = first + 2 * j;
-                if (RANK > 0 && (changing >> column & 1))
-                    at(row, column) = values[j];
-                anywhere = max(anywhere,
-                               candidates >> column & 1 ? PivotKey::of(values[j], row, column) : 0);
+                uint32_t bit = 1U << 2 * j;
+                if (RANK > 0 && (changing & bit))
+                    entries[2 * j * (TILE + 1)] = values[j];
+                if (left & bit)
+                    anywhere = max(anywhere, PivotKey<T>::of(values[j], row, first + 2 * j));
             }
         }
 #pragma unroll
         for (int slot = 0; slot < RANK; slot++)
             if (is_left && pivot_columns[slot] % 2 == own_half())
                 at(row, pivot_columns[slot]) = -multipliers[slot];
-        bool has_diagonal = (candidates >> row & 1) && row % 2 == own_half();
-        uint32_t on_diagonal = has_diagonal ? PivotKey::of(diagonal_entry(row, row), row, row) : 0;
+        bool has_diagonal = is_left && (columns_left >> row & 1) && row % 2 == own_half();
+        uint32_t on_diagonal =
+            has_diagonal ? PivotKey<T>::of(diagonal_entry(row, row), row, row) : 0;
         on_diagonal = warp_maximum(on_diagonal);
-        anywhere = warp_maximum(anywhere);
+        anywhere = warp_maximum(is_left ? anywhere : 0);
         if (threadIdx.x % WARP == 0) {
             memory.largest[threadIdx.x / WARP][0] = on_diagonal;
             memory.largest[threadIdx.x / WARP][1] = anywhere;

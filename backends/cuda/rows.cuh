@@ -13,8 +13,9 @@ struct RowShare {
     bool leads; // the team of a real row
 };
 
-__device__ inline RowShare share_of_row(const lr_graph &pattern, int64_t row) {
-    int lane = threadIdx.x % ROW_LANES;
+template <int LANES = ROW_LANES>
+__device__ RowShare share_of_row(const lr_graph &pattern, int64_t row) {
+    int lane = threadIdx.x % LANES;
     if (row >= pattern.size)
         return {0, 0, 0, false};
     return {static_cast<int32_t>(row), pattern.starts[row] + lane, pattern.starts[row + 1],

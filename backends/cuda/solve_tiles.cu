@@ -122,16 +122,6 @@ __device__ void subtract_children(const lr_factors &factors, const lr_front &fro
     }
 }
 
-__device__ int32_t *counters_of(const lr_factors &factors, int front) {
-    return factors.counters + factors.fronts[front].first_counter;
-}
-
-__device__ void await_with_block(const int32_t *counter, int count) {
-    if (threadIdx.x == 0 && count > 0)
-        await_count(counter, count);
-    __syncthreads();
-}
-
 template <class T, int WIDTH>
 __global__ void __launch_bounds__(THREADS)
     solve_forward(lr_factors factors, int half, T *x, T *updates) {
@@ -195,14 +185,12 @@ __global__ void __launch_bounds__(THREADS) solve_backward(lr_factors factors, in
     publish(done);
 }
 
-/* With pivoting the factored matrix is L R^H, from the two halves, and its adjoint is R L^H. */
 template <class T, int WIDTH>
 void launch_both(lr_device *device, const lr_factors &factors, bool adjoint, T *x, T *updates) {
-    bool pivots = factors.kind != LR_CHOLESKY;
     launch(device, solve_forward<T, WIDTH>, {factors.forward_count, THREADS}, factors,
-           int{pivots && adjoint}, x, updates);
+           forward_half(factors, adjoint), x, updates);
     launch(device, solve_backward<T, WIDTH>, {factors.backward_count, THREADS}, factors,
-           int{pivots && !adjoint}, x);
+           backward_half(factors, adjoint), x);
 }
 
 } // namespace
@@ -213,7 +201,7 @@ void TileSolve<T>::run(lr_device *device, const lr_factors &factors, bool adjoin
     if (width == 1)
         launch_both<T, 1>(device, factors, adjoint, x, updates);
     else
-        launch_both<T, SOLVE_WIDTH>(device, factors, adjoint, x, updates);
+        launch_both<T, FEW_SIDES>(device, factors, adjoint, x, updates);
 }
 
 INSTANTIATE_FOR_SCALARS(TileSolve);

@@ -159,17 +159,19 @@ void rebalance(lr_device *device, const lr_matrix *matrix, bool is_symmetric, co
            from, scaling, has_moved);
 }
 
-template <class T>
+/* LANES lanes share an entry of r. In a wide block one is best, since x is then read in whole rows.
+ */
+template <class T, int LANES>
 __global__ void residual_entry(lr_matrix matrix, bool adjoint, int width, const T *b, const T *x,
                                T *r) {
-    int64_t target = global_team();
+    int64_t target = global_thread() / LANES;
     int64_t column = target % width;
-    RowShare share = share_of_row(matrix.pattern, target / width);
+    RowShare share = share_of_row<LANES>(matrix.pattern, target / width);
     const T *values = static_cast<const T *>(matrix.values);
     Wide<T> sum = {};
     Wide<T> excess = {}; // Kahan's: a long row's rounding would pass the tolerance
 #pragma unroll 4
-    for (int64_t entry = share.first; entry < share.end; entry += ROW_LANES) {
+    for (int64_t entry = share.first; entry < share.end; entry += LANES) {
         T value = adjoint ? conjugate(mirror_value(matrix.pattern, values, share.row, entry))
                           : values[entry];
         T factor = x[int64_t{matrix.pattern.neighbors[entry]} * width + column];
@@ -178,7 +180,7 @@ __global__ void residual_entry(lr_matrix matrix, bool adjoint, int width, const 
         excess = (next - sum) - term;
         sum = next;
     }
-    sum = group_sum<ROW_LANES>(sum);
+    sum = group_sum<LANES>(sum);
     if (share.leads)
         r[target] = convert<T>(convert<Wide<T>>(b ? b[target] : T()) - sum);
 }
@@ -186,9 +188,11 @@ __global__ void residual_entry(lr_matrix matrix, bool adjoint, int width, const 
 template <class T>
 void residual(lr_device *device, const lr_matrix *matrix, bool adjoint, int32_t width,
               const void *b, const void *x, void *r) {
-    launch(device, residual_entry<T>, grid_of_teams(int64_t{matrix->pattern.size} * width), *matrix,
-           adjoint, width, static_cast<const T *>(b), static_cast<const T *>(x),
-           static_cast<T *>(r));
+    int64_t entries = int64_t{matrix->pattern.size} * width;
+    bool is_wide = width >= WARP;
+    launch(device, is_wide ? residual_entry<T, 1> : residual_entry<T, ROW_LANES>,
+           is_wide ? grid_of_threads(entries) : grid_of_teams(entries), *matrix, adjoint, width,
+           static_cast<const T *>(b), static_cast<const T *>(x), static_cast<T *>(r));
 }
 
 template <class T>

@@ -136,9 +136,7 @@ __device__ void form_tile(const Tile<T> &tile, Pipeline<T> &pipeline, Patch<T> &
 
 template <class T>
 __device__ void await_diagonal(const Tile<T> &tile) {
-    if (threadIdx.x == 0)
-        await_count(tile.finished_tiles(tile.task.column), tile.task.column + 1);
-    __syncthreads();
+    await_with_block(tile.finished_tiles(tile.task.column), tile.task.column + 1);
 }
 
 template <class T, class Store>

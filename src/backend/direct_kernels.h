@@ -56,11 +56,11 @@ typedef struct lr_front_shape {
     int32_t alignment;    /* in values, of a tiled front's columns and update rows */
     int32_t subtree_rows; /* the largest front that a subtree may hold */
     int32_t workers_per_unit;
-    int32_t solve_width;   /* right-hand sides in one pass */
-    bool pads_solve_width; /* whether a pass must have 1 or `solve_width` of them */
-    double front_cost;     /* of having one more front */
-    double update_cost;    /* of passing one entry to a parent */
-    double zero_cost;      /* of storing one more zero in L */
+    int32_t solve_width;        /* right-hand sides in one pass */
+    int32_t lesser_solve_width; /* if not 0, a pass must have 1, this many or `solve_width` */
+    double front_cost;          /* of having one more front */
+    double update_cost;         /* of passing one entry to a parent */
+    double zero_cost;           /* of storing one more zero in L */
     double least_subtree_work;
     double most_subtree_work;
     int64_t link_bytes; /* private storage for each link */
@@ -194,6 +194,12 @@ LR_INLINE int64_t lr_update_column(int32_t order, int32_t tile, int32_t column) 
 
 LR_INLINE int64_t lr_update_entries(int32_t order, int32_t tile) {
     return order == 0 ? 0 : lr_update_column(order, tile, order - 1) + order;
+}
+
+LR_INLINE int32_t lr_step_of_row(const lr_front *front, const int32_t *update_rows, int32_t row) {
+    if (row < front->pivots)
+        return front->first_column + row;
+    return update_rows[front->first_update + row - front->pivots];
 }
 
 /* The front's row for an elimination step that is among its rows. */

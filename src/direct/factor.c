@@ -5,7 +5,7 @@
 #include "sparse/view.h"
 
 static const double NEARLY_SINGULAR = 1e-2; /* as condition times epsilon, like the next */
-static const double SIGNS_IN_DOUBT = 1;
+static const double SIGNS_IN_DOUBT = 0.1;
 
 static linrail_status refuse_indefinite(linrail_direct *plan, int32_t row) {
     plan->result.failed_row = row + plan->view.index_base;

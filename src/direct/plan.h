@@ -220,7 +220,8 @@ linrail_status lr_plan_take_storage(linrail_direct *plan);
 /* Points `factors` to the tree's arrays as the arena's device sees them. */
 void lr_share_tree(const lr_front_tree *tree, lr_arena *arena, lr_factors *factors);
 
-/* The workspace for blocks of `width` right-hand sides. */
+/* The workspace for blocks of `width` right-hand sides, and whether the limit allows it. */
+bool lr_plan_has_room_for(const linrail_direct *plan, int32_t width);
 linrail_status lr_plan_solve_space(linrail_direct *plan, int32_t width, lr_solve_space *space);
 
 /* numeric.c */

@@ -90,13 +90,21 @@ static bool needs_transit(const solver *solve, const operand *side) {
     return side->holder != solve->plan->choice.device && !is_packed(solve, side);
 }
 
+/* A full pass costs about as much as two lesser ones. It is given up where its memory is short. */
+static int32_t choose_width(linrail_direct *plan, int64_t columns) {
+    const lr_front_shape *shape = &lr_plan_kernels(plan)->shape;
+    int32_t lesser = shape->lesser_solve_width;
+    int32_t width = (int32_t)lr_min(columns, shape->solve_width);
+    if (lesser > 0 && width > 1)
+        width = width > 2 * lesser ? shape->solve_width : lesser;
+    while (width > 1 && !lr_plan_has_room_for(plan, width))
+        width = lesser == 0 ? width / 2 : (width > lesser ? lesser : 1);
+    return width;
+}
+
 static linrail_status take_workspace(solver *solve) {
     linrail_direct *plan = solve->plan;
-    const lr_front_shape *shape = &lr_plan_kernels(plan)->shape;
-    int64_t width = lr_min(solve->b.view.columns, shape->solve_width);
-    if (width > 1 && shape->pads_solve_width)
-        width = shape->solve_width;
-    LR_TRY(lr_plan_solve_space(plan, (int32_t)width, &solve->space));
+    LR_TRY(lr_plan_solve_space(plan, choose_width(plan, solve->b.view.columns), &solve->space));
     const operand *sides[] = {&solve->b, &solve->x};
     for (size_t side = 0; side < LR_COUNT(sides); side++)
         if (needs_transit(solve, sides[side]))

@@ -121,15 +121,24 @@ linrail_status lr_plan_take_storage(linrail_direct *plan) {
     return LINRAIL_OK;
 }
 
+static int64_t solve_bytes(const linrail_direct *plan, int32_t width) {
+    lr_arena arena = {.device = plan->choice.device};
+    lay_out_solve(plan, &arena, width);
+    return arena.bytes;
+}
+
+bool lr_plan_has_room_for(const linrail_direct *plan, int32_t width) {
+    int64_t room = lr_account_room(lr_device_account(plan->choice.device));
+    return solve_bytes(plan, width) - plan->wide_storage.bytes <= room;
+}
+
 linrail_status lr_plan_solve_space(linrail_direct *plan, int32_t width, lr_solve_space *space) {
     *space = plan->single;
     if (width == 1)
         return LINRAIL_OK;
-    lr_arena arena = {.device = plan->choice.device};
-    lay_out_solve(plan, &arena, width);
-    LR_TRY(lr_buffer_reserve(&plan->wide_storage, arena.device, arena.bytes,
+    lr_device *device = plan->choice.device;
+    LR_TRY(lr_buffer_reserve(&plan->wide_storage, device, solve_bytes(plan, width),
                              "solving for several right-hand sides"));
-    arena = (lr_arena){.device = arena.device, .memory = plan->wide_storage.memory};
-    *space = lay_out_solve(plan, &arena, width);
+    *space = lay_out_solve(plan, &(lr_arena){device, plan->wide_storage.memory, 0}, width);
     return LINRAIL_OK;
 }

@@ -11,13 +11,6 @@ static void clear(block target, int32_t rows, int32_t columns) {
         memset(block_at(target, 0, column).values, 0, sizeof(scalar) * rows);
 }
 
-static int32_t step_of_row(const open_front *open, int32_t row) {
-    const lr_front *front = open->front;
-    if (row < front->pivots)
-        return front->first_column + row;
-    return open->factors->update_rows[front->first_update + row - front->pivots];
-}
-
 static wide matrix_value(const lr_factors *factors, int64_t entry) {
     if (factors->values_are_wide)
         return ((const wide *)factors->matrix.values)[entry];
@@ -41,8 +34,9 @@ static void place_entries(const open_front *open, int half, lr_span rows, lr_spa
     const lr_graph *pattern = &factors->matrix.pattern;
     const lr_side *row_side = half == 0 ? &factors->rows : &factors->columns;
     const lr_side *column_side = half == 0 ? &factors->columns : &factors->rows;
-    int32_t first_step = step_of_row(open, rows.first);
-    int32_t last_step = step_of_row(open, rows.first + rows.count - 1);
+    int32_t first_step = lr_step_of_row(open->front, open->factors->update_rows, rows.first);
+    int32_t last_step =
+        lr_step_of_row(open->front, open->factors->update_rows, rows.first + rows.count - 1);
     for (int32_t column = 0; column < columns.count; column++) {
         int32_t pivot = open->front->first_column + columns.first + column;
         int32_t vertex = column_side->order[pivot];
