@@ -7,6 +7,7 @@
 
 #include "base/ledger.h"
 #include "base/memory.h"
+#include "base/pages.h"
 #include <linrail/context.h>
 
 enum {
@@ -21,6 +22,7 @@ struct linrail_context {
     char message[LR_MESSAGE_CAPACITY];
     lr_account host_memory;
     lr_account device_memory;
+    lr_spare_pages spare_pages;
     int64_t bytes_to_device; /* running totals, of which stages take differences */
     int64_t bytes_to_host;
     lr_ledger ledger;

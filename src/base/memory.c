@@ -9,13 +9,13 @@
 #include "base/integers.h"
 
 enum {
-    ALIGNMENT = 64,
-    HUGE_PAGE = 2 << 20
+    ALIGNMENT = 64
 };
 
 /* Stands in the ALIGNMENT bytes before each allocation. */
 typedef struct lr_block {
     int64_t bytes;
+    size_t page_bytes; /* if it came from lr_take_pages */
     struct lr_block *next;
     struct lr_block **link; /* the pointer to this block in its pool's list, if it has a pool */
 } lr_block;
@@ -68,17 +68,42 @@ void lr_account_refund(lr_account *account, int64_t bytes) {
     account->used -= bytes;
 }
 
-/* Large arrays ask for huge pages: first touching small ones costs more than most passes do. */
-static lr_block *allocate_block(size_t bytes) {
-    bool is_large = bytes >= (size_t)2 * HUGE_PAGE;
-    void *block = NULL;
-    if (posix_memalign(&block, is_large ? HUGE_PAGE : ALIGNMENT, bytes + ALIGNMENT) != 0)
-        return NULL;
-#ifdef MADV_HUGEPAGE
-    if (is_large)
-        madvise(block, bytes, MADV_HUGEPAGE);
+/* The address sanitizer watches only what comes from malloc. */
+static bool can_reuse_pages(const linrail_context *context) {
+#ifdef __SANITIZE_ADDRESS__
+    (void)context;
+    return false;
+#else
+    return context->spare_pages.is_open;
 #endif
+}
+
+/* Large arrays ask for huge pages: first touching small ones costs more than most passes do. */
+static lr_block *allocate_block(linrail_context *context, int64_t bytes) {
+    bool is_large = bytes >= (int64_t)2 * LR_HUGE_PAGE;
+    size_t size = (size_t)bytes + ALIGNMENT;
+    size_t page_bytes = 0;
+    void *block = NULL;
+    if (is_large && can_reuse_pages(context)) {
+        page_bytes = (size + LR_HUGE_PAGE - 1) / LR_HUGE_PAGE * LR_HUGE_PAGE;
+        block = lr_take_pages(&context->spare_pages, page_bytes);
+    } else if (posix_memalign(&block, is_large ? LR_HUGE_PAGE : ALIGNMENT, size) != 0) {
+        return NULL;
+    }
+    if (!block)
+        return NULL;
+    if (is_large)
+        madvise(block, page_bytes > 0 ? page_bytes : size, MADV_HUGEPAGE);
+    *(lr_block *)block = (lr_block){.bytes = bytes, .page_bytes = page_bytes};
     return block;
+}
+
+static void free_block(linrail_context *context, lr_block *block) {
+    lr_account_refund(&context->host_memory, block->bytes);
+    if (block->page_bytes > 0)
+        lr_return_pages(&context->spare_pages, block, block->page_bytes);
+    else
+        free(block);
 }
 
 void *lr_allocate(linrail_context *context, int64_t count, size_t size) {
@@ -87,13 +112,12 @@ void *lr_allocate(linrail_context *context, int64_t count, size_t size) {
         bytes = INT64_MAX;
     if (lr_account_charge(context, &context->host_memory, bytes) != LINRAIL_OK)
         return NULL;
-    lr_block *block = allocate_block((size_t)bytes);
+    lr_block *block = allocate_block(context, bytes);
     if (!block) {
         lr_account_refund(&context->host_memory, bytes);
         refuse(context, &context->host_memory, bytes);
         return NULL;
     }
-    *block = (lr_block){.bytes = bytes};
     return (char *)block + ALIGNMENT;
 }
 
@@ -105,8 +129,7 @@ void lr_free(linrail_context *context, const void *memory) {
         *block->link = block->next;
     if (block->next)
         block->next->link = block->link;
-    lr_account_refund(&context->host_memory, block->bytes);
-    free(block);
+    free_block(context, block);
 }
 
 void *lr_pool_allocate(lr_pool *pool, int64_t count, size_t size) {
@@ -135,8 +158,7 @@ void lr_pool_release(lr_pool *pool) {
     lr_block *block = pool->blocks;
     while (block) {
         lr_block *next = block->next;
-        lr_account_refund(&pool->context->host_memory, block->bytes);
-        free(block);
+        free_block(pool->context, block);
         block = next;
     }
     pool->blocks = NULL;

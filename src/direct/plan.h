@@ -67,6 +67,9 @@ struct linrail_direct {
     linrail_context *context;
     linrail_direct_options options;
     lr_plan_state state;
+    bool has_order;
+    bool has_factored; /* since then the route only grows stronger, where the values allow it */
+    bool is_shaped;
     lr_choice choice;
 
     /* From the pattern. */
@@ -75,17 +78,14 @@ struct linrail_direct {
     lr_pool pattern_pool;
     lr_pattern pattern;
     int32_t *order; /* of rows; it outlives the fronts, so that new ones can keep it */
-    bool has_order;
 
     /* From the values. */
     lr_resident resident;
     lr_buffer host_values;
     lr_route route;
-    bool has_factored; /* since then the route only grows stronger, where the values allow it */
     lr_plan_matching matching;
 
     /* From the route: the fronts in host memory, and then the storage on the device. */
-    bool is_shaped;
     lr_pool tree_pool;
     lr_front_tree tree;
     lr_side columns; /* without scales */

@@ -144,8 +144,10 @@ linrail_status lr_plan_shape(linrail_direct *plan) {
     linrail_stage stage = lr_stage_begin(context, "analyze", lr_cpu(context)->name);
     stage.seconds = lr_stage_seconds(&context->ledger, "start");
     lr_pool scratch = {.context = context};
+    lr_open_spares(&context->spare_pages);
     linrail_status status = shape(plan, &scratch);
     lr_pool_release(&scratch);
+    lr_close_spares(&context->spare_pages);
     stage.seconds -= lr_stage_seconds(&context->ledger, "start"); /* a stage of its own */
     lr_stage_add(context, &plan->ledger, stage);
     return status;

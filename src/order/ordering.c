@@ -175,8 +175,10 @@ linrail_status linrail_order(linrail_context *context, const linrail_sparse *a,
         return LR_FAIL(context, LINRAIL_INVALID_INPUT, "result has no struct_size");
     linrail_stage stage = lr_stage_begin(context, "order", lr_cpu(context)->name);
     lr_pool pool = {.context = context};
+    lr_open_spares(&context->spare_pages);
     linrail_status status = order_view(&pool, &view, permutation, &ours);
     lr_pool_release(&pool);
+    lr_close_spares(&context->spare_pages);
     lr_stage_replace(context, &context->ledger, stage);
     lr_export_struct(result, &ours, sizeof ours);
     return status;

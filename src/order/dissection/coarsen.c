@@ -34,7 +34,8 @@ static inline uint32_t attraction(const coarsener *job, int32_t vertex, int32_t 
                                   int64_t edge) {
     const lr_weighted_graph *graph = &job->fine;
     float strength = graph->edge_weights ? graph->edge_weights[edge] : 1;
-    float rating = strength / ((float)graph->weights[vertex] * (float)graph->weights[other]);
+    float rating =
+        strength / ((float)graph->vertices[vertex].weight * (float)graph->vertices[other].weight);
     uint32_t bits = 0;
     memcpy(&bits, &rating, sizeof bits);
     uint32_t pair = ((uint32_t)vertex ^ (uint32_t)other) * job->seed;
@@ -43,15 +44,15 @@ static inline uint32_t attraction(const coarsener *job, int32_t vertex, int32_t 
 
 static inline int32_t favorite(const coarsener *job, int32_t vertex, int32_t first, int32_t end) {
     const lr_weighted_graph *graph = &job->fine;
-    int64_t room = job->heaviest - graph->weights[vertex];
-    int64_t last_edge = graph->starts[vertex] + graph->degrees[vertex];
+    int64_t room = job->heaviest - graph->vertices[vertex].weight;
+    int64_t last_edge = graph->vertices[vertex].start + graph->vertices[vertex].degree;
     uint64_t best = (uint32_t)vertex;
-    for (int64_t edge = graph->starts[vertex]; edge < last_edge; edge++) {
+    for (int64_t edge = graph->vertices[vertex].start; edge < last_edge; edge++) {
         int32_t other = graph->neighbors[edge];
         bool is_in_chunk = (uint32_t)(other - first) < (uint32_t)(end - first);
         bool is_free = job->choices[is_in_chunk ? other : vertex] == NONE;
         uint64_t offer = (uint64_t)attraction(job, vertex, other, edge) << 32 | (uint32_t)other;
-        offer &= -(uint64_t)(is_free & (graph->weights[other] <= room));
+        offer &= -(uint64_t)(is_free & (graph->vertices[other].weight <= room));
         best = offer > best ? offer : best;
     }
     return (int32_t)(best & INT32_MAX);
@@ -97,7 +98,7 @@ static void find_leaders(const void *data, int32_t chunk, int32_t first, int32_t
         job.leaders[vertex] = leader;
         job.ranks[vertex] = clusters;
         clusters += leader == vertex;
-        room[leader >> job.chunks.shift] += job.fine.degrees[vertex];
+        room[leader >> job.chunks.shift] += job.fine.vertices[vertex].degree;
     }
     job.first_cluster[chunk] = clusters;
     for (int32_t owner = 0; owner < job.chunks.count; owner++)
@@ -126,8 +127,8 @@ static void link_members(const coarsener *job, int32_t leader, int32_t *next) {
     job->choices[partner] = NONE;
     int32_t member = leader;
     do {
-        const int32_t *neighbors = fine->neighbors + fine->starts[member];
-        for (int32_t edge = 0; edge < fine->degrees[member]; edge++) {
+        const int32_t *neighbors = fine->neighbors + fine->vertices[member].start;
+        for (int32_t edge = 0; edge < fine->vertices[member].degree; edge++) {
             int32_t other = neighbors[edge];
             if (job->leaders[other] != leader || job->choices[other] != member)
                 continue;
@@ -192,17 +193,17 @@ static inline void merge_cluster(const coarsener *job, int32_t leader, list_writ
     int32_t member = leader;
     link_members(job, leader, job->ranks);
     do {
-        int64_t end = fine->starts[member] + fine->degrees[member];
-        for (int64_t edge = fine->starts[member]; edge < end; edge++)
+        int64_t end = fine->vertices[member].start + fine->vertices[member].degree;
+        for (int64_t edge = fine->vertices[member].start; edge < end; edge++)
             add_edge(out, job->cluster_of[fine->neighbors[edge]],
                      fine->edge_weights ? fine->edge_weights[edge] : 1);
-        weight += fine->weights[member];
+        weight += fine->vertices[member].weight;
         member = job->ranks[member];
     } while (member != leader);
     close_list(out, start, cluster);
-    job->coarse->starts[cluster] = start;
-    job->coarse->degrees[cluster] = (int32_t)(out->end - start);
-    job->coarse->weights[cluster] = weight;
+    job->coarse->vertices[cluster].start = start;
+    job->coarse->vertices[cluster].degree = (int32_t)(out->end - start);
+    job->coarse->vertices[cluster].weight = weight;
 }
 
 static void merge_clusters(const void *data, int32_t chunk, int32_t first, int32_t end) {

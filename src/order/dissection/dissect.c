@@ -179,15 +179,15 @@ static void expand_order(const dissection *whole, int32_t size, int32_t *order) 
         memcpy(order, whole->order, sizeof *order * size);
         return;
     }
-    int64_t *next_step = reduced->starts; /* the graph has served its purpose */
+    lr_vertex *groups = reduced->vertices; /* whose starts now count steps */
     int64_t step = 0;
     for (int32_t position = 0; position < reduced->size; position++) {
-        next_step[whole->order[position]] = step;
-        step += reduced->weights[whole->order[position]];
+        groups[whole->order[position]].start = step;
+        step += reduced->vertices[whole->order[position]].weight;
     }
     for (int32_t vertex = 0; vertex < size; vertex++) {
         int32_t group = whole->reduction.vertex_of[vertex];
-        order[group < 0 ? step++ : next_step[group]++] = vertex;
+        order[group < 0 ? step++ : groups[group].start++] = vertex;
     }
 }
 

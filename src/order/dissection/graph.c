@@ -34,15 +34,11 @@ void lr_for_chunks(lr_chunks chunks, lr_chunk_function *run, const void *job) {
 linrail_status lr_allocate_graph(lr_pool *pool, int32_t size, int64_t room,
                                  lr_weighted_graph *graph) {
     /* One allocation, since most graphs are small. */
-    int64_t *starts = LR_NEW(pool, int64_t, 2 * (int64_t)size + room / 2 + 1);
-    if (!starts)
+    lr_vertex *vertices = LR_NEW(pool, lr_vertex, size + room / 4 + 1);
+    if (!vertices)
         return LINRAIL_OUT_OF_MEMORY;
-    int32_t *rest = (int32_t *)(starts + size);
-    *graph = (lr_weighted_graph){.size = size,
-                                 .starts = starts,
-                                 .degrees = rest,
-                                 .weights = rest + size,
-                                 .neighbors = rest + 2 * (int64_t)size};
+    *graph = (lr_weighted_graph){
+        .size = size, .vertices = vertices, .neighbors = (int32_t *)(vertices + size)};
     return LINRAIL_OK;
 }
 
@@ -59,7 +55,7 @@ static void bound_lists(const void *data, int32_t chunk, int32_t first, int32_t 
     const extraction *job = data;
     int64_t room = 0;
     for (int32_t member = first; member < end; member++)
-        room += job->graph->degrees[job->members[member]];
+        room += job->graph->vertices[job->members[member]].degree;
     job->chunk_starts[chunk] = room;
 }
 
@@ -74,18 +70,18 @@ static void copy_lists(const void *data, int32_t chunk, int32_t first, int32_t e
         lr_look_ahead(&graph, job.members + member, end - member, job.new_index,
                       sizeof *job.new_index);
         int32_t vertex = job.members[member];
-        const int32_t *neighbors = graph.neighbors + graph.starts[vertex];
-        int32_t degree = graph.degrees[vertex];
+        const int32_t *neighbors = graph.neighbors + graph.vertices[vertex].start;
+        int32_t degree = graph.vertices[vertex].degree;
         int64_t start = used;
         for (int32_t edge = 0; edge < degree; edge++) {
             int32_t other = job.new_index[neighbors[edge]] - job.base;
             lists[used] = other;
             used += (uint32_t)other < size && other != member;
         }
-        job.subgraph->starts[member] = start;
-        job.subgraph->degrees[member] = (int32_t)(used - start);
-        job.subgraph->weights[member] = graph.weights[vertex];
-        weight += graph.weights[vertex];
+        job.subgraph->vertices[member].start = start;
+        job.subgraph->vertices[member].degree = (int32_t)(used - start);
+        job.subgraph->vertices[member].weight = graph.vertices[vertex].weight;
+        weight += graph.vertices[vertex].weight;
     }
     __atomic_fetch_add(&job.subgraph->edges, used - job.chunk_starts[chunk], __ATOMIC_RELAXED);
     __atomic_fetch_add(&job.subgraph->weight, weight, __ATOMIC_RELAXED);

@@ -8,15 +8,20 @@
 #include "backend/sparse_kernels.h"
 #include "base/context.h"
 
+/* Together, so that a visit in no particular order costs one cache miss. */
+typedef struct lr_vertex {
+    int64_t start; /* of its list */
+    int32_t degree;
+    int32_t weight;
+} lr_vertex;
+
 /* The lists may have gaps between them, so that chunks of vertices can write theirs side by side.
  */
 typedef struct lr_weighted_graph {
     int32_t size;
     int64_t edges;  /* counted from both ends */
     int64_t weight; /* of all vertices */
-    int64_t *starts;
-    int32_t *degrees;
-    int32_t *weights;
+    lr_vertex *vertices;
     int32_t *neighbors;
     float *edge_weights; /* NULL for all 1 */
 } lr_weighted_graph;
@@ -32,11 +37,9 @@ __attribute__((always_inline)) static inline void lr_look_ahead(const lr_weighte
     if (count <= distance)
         return;
     int32_t far = coming[distance];
-    __builtin_prefetch(&graph->starts[far]);
-    __builtin_prefetch(&graph->degrees[far]);
-    __builtin_prefetch(&graph->weights[far]);
+    __builtin_prefetch(&graph->vertices[far]);
     __builtin_prefetch((const char *)marks + mark_size * (size_t)far);
-    __builtin_prefetch(graph->neighbors + graph->starts[coming[distance / 2]]);
+    __builtin_prefetch(graph->neighbors + graph->vertices[coming[distance / 2]].start);
 }
 
 /* Consecutive vertices with enough edges to be worth a task. */

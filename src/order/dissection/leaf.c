@@ -56,7 +56,7 @@ static void list_halo(haloed_leaf *leaf) {
 }
 
 static linrail_status run_camd(lr_pool *pool, haloed_leaf *leaf, int32_t room, const int32_t *names,
-                               const int32_t *degrees, int32_t *vertices) {
+                               const lr_weighted_graph *graph, int32_t *vertices) {
     int64_t length = leaf->size + 1;
     int32_t *work = LR_NEW(pool, int32_t, WORK_ARRAYS * length);
     if (!work)
@@ -67,7 +67,7 @@ static linrail_status run_camd(lr_pool *pool, haloed_leaf *leaf, int32_t room, c
     leaf->lengths = work + length;
     for (int32_t vertex = 0; vertex < leaf->inner; vertex++) {
         leaf->starts[vertex] = leaf->used;
-        leaf->lengths[vertex] = degrees[names[vertex]];
+        leaf->lengths[vertex] = graph->vertices[names[vertex]].degree;
         leaf->used += leaf->lengths[vertex];
     }
     list_halo(leaf);
@@ -86,7 +86,7 @@ static linrail_status order_leaf(lr_pool *pool, const lr_weighted_graph *graph, 
                                  int32_t count) {
     int64_t edges = 0;
     for (int32_t position = 0; position < count; position++)
-        edges += graph->degrees[vertices[position]];
+        edges += graph->vertices[vertices[position]].degree;
     int64_t most_vertices = lr_min(graph->size, count + edges);
     int64_t room = 2 * edges + edges / 4 + 2 * most_vertices;
     if (edges == 0 || room > INT32_MAX)
@@ -104,12 +104,12 @@ static linrail_status order_leaf(lr_pool *pool, const lr_weighted_graph *graph, 
         number_of(&numbers, vertices[position]);
     int32_t *next = leaf.lists;
     for (int32_t position = 0; position < count; position++) {
-        const int32_t *neighbors = graph->neighbors + graph->starts[vertices[position]];
-        for (int32_t edge = 0; edge < graph->degrees[vertices[position]]; edge++)
+        const int32_t *neighbors = graph->neighbors + graph->vertices[vertices[position]].start;
+        for (int32_t edge = 0; edge < graph->vertices[vertices[position]].degree; edge++)
             *next++ = number_of(&numbers, neighbors[edge]);
     }
     leaf.size = numbers.count;
-    return run_camd(pool, &leaf, (int32_t)room, numbers.vertices, graph->degrees, vertices);
+    return run_camd(pool, &leaf, (int32_t)room, numbers.vertices, graph, vertices);
 }
 
 linrail_status lr_order_leaf(linrail_context *context, const lr_weighted_graph *graph,

@@ -26,8 +26,9 @@ static void sign_lists(const void *data, int32_t chunk, int32_t first, int32_t e
             if (graph->neighbors[edge] != vertex)
                 signature += lr_hash((uint32_t)graph->neighbors[edge] + 1);
         job->signatures[vertex] = signature;
-        job->whole.degrees[vertex] = (int32_t)(graph->starts[vertex + 1] - graph->starts[vertex]);
-        job->whole.weights[vertex] = 0;
+        int64_t start = graph->starts[vertex];
+        job->whole.vertices[vertex] =
+            (lr_vertex){start, (int32_t)(graph->starts[vertex + 1] - start), 0};
     }
 }
 
@@ -68,8 +69,9 @@ static void find_leaders(const void *data, int32_t chunk, int32_t first, int32_t
     const reducer *job = data;
     for (int32_t vertex = first; vertex < end; vertex++) {
         int32_t leader = first_of_group(job, vertex);
-        job->leaders[vertex] = job->whole.degrees[leader] > job->dense_degree ? LEFT_OUT : leader;
-        __atomic_fetch_add(&job->whole.weights[leader], 1, __ATOMIC_RELAXED);
+        job->leaders[vertex] =
+            job->whole.vertices[leader].degree > job->dense_degree ? LEFT_OUT : leader;
+        __atomic_fetch_add(&job->whole.vertices[leader].weight, 1, __ATOMIC_RELAXED);
     }
 }
 
@@ -79,11 +81,9 @@ static linrail_status reduce(lr_pool *pool, lr_pool *scratch, const lr_graph *or
     reducer job = {.original = original,
                    .whole = {.size = size,
                              .edges = original->starts[size],
-                             .starts = (int64_t *)original->starts,
                              .neighbors = (int32_t *)original->neighbors},
                    .dense_degree = lr_max(lr_dense_degree(size), lr_hub_degree(original))};
-    job.whole.degrees = LR_NEW(scratch, int32_t, size);
-    job.whole.weights = LR_NEW(scratch, int32_t, size);
+    job.whole.vertices = LR_NEW(scratch, lr_vertex, size);
     job.signatures = LR_NEW(scratch, uint32_t, size);
     job.leaders = LR_NEW(scratch, int32_t, size);
     int32_t *vertex_of = LR_NEW(pool, int32_t, size);

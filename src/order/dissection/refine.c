@@ -92,11 +92,12 @@ static int32_t take_best(pass *state) {
 static void admit(pass *state, int32_t slot) {
     const lr_weighted_graph *graph = &state->graph;
     int32_t vertex = state->band[slot].vertex;
-    const int32_t *neighbors = graph->neighbors + graph->starts[vertex];
+    const int32_t *neighbors = graph->neighbors + graph->vertices[vertex].start;
     int source = 1 - state->target;
-    int64_t gain = graph->weights[vertex];
-    for (int32_t edge = 0; edge < graph->degrees[vertex]; edge++)
-        gain -= graph->weights[neighbors[edge]] & -(state->sides[neighbors[edge]] == source);
+    int64_t gain = graph->vertices[vertex].weight;
+    for (int32_t edge = 0; edge < graph->vertices[vertex].degree; edge++)
+        gain -=
+            graph->vertices[neighbors[edge]].weight & -(state->sides[neighbors[edge]] == source);
     state->slot_of[vertex] = slot;
     state->band[slot].gain = (int32_t)lr_max(gain, -graph->weight);
     enqueue(state, slot);
@@ -104,9 +105,9 @@ static void admit(pass *state, int32_t slot) {
 
 static void pull_in(pass *state, int32_t vertex) {
     const lr_weighted_graph *graph = &state->graph;
-    const int32_t *neighbors = graph->neighbors + graph->starts[vertex];
-    int32_t degree = graph->degrees[vertex];
-    int32_t weight = graph->weights[vertex];
+    const int32_t *neighbors = graph->neighbors + graph->vertices[vertex].start;
+    int32_t degree = graph->vertices[vertex].degree;
+    int32_t weight = graph->vertices[vertex].weight;
     for (int32_t edge = 0; edge < degree; edge++) {
         if (state->sides[neighbors[edge]] != LR_SEPARATOR)
             continue;
@@ -124,11 +125,11 @@ static void pull_in(pass *state, int32_t vertex) {
 
 static void move_out(pass *state, int32_t vertex) {
     const lr_weighted_graph *graph = &state->graph;
-    const int32_t *neighbors = graph->neighbors + graph->starts[vertex];
-    int32_t degree = graph->degrees[vertex];
+    const int32_t *neighbors = graph->neighbors + graph->vertices[vertex].start;
+    int32_t degree = graph->vertices[vertex].degree;
     state->sides[vertex] = (uint8_t)state->target;
-    state->weights[state->target] += graph->weights[vertex];
-    state->weights[LR_SEPARATOR] -= graph->weights[vertex];
+    state->weights[state->target] += graph->vertices[vertex].weight;
+    state->weights[LR_SEPARATOR] -= graph->vertices[vertex].weight;
     for (int32_t edge = 0; edge < degree; edge++)
         if (state->sides[neighbors[edge]] == 1 - state->target)
             pull_in(state, neighbors[edge]);
@@ -228,8 +229,8 @@ void lr_grow_cut(const lr_refiner *refiner, const lr_weighted_graph *graph, int3
     memset(cut->sides, LR_RIGHT, graph->size);
     cut->sides[seed_vertex] = LR_SEPARATOR;
     cut->weights[LR_LEFT] = 0;
-    cut->weights[LR_SEPARATOR] = graph->weights[seed_vertex];
-    cut->weights[LR_RIGHT] = graph->weight - graph->weights[seed_vertex];
+    cut->weights[LR_SEPARATOR] = graph->vertices[seed_vertex].weight;
+    cut->weights[LR_RIGHT] = graph->weight - graph->vertices[seed_vertex].weight;
     pass state = begin_passes(refiner, graph, cut);
     run_pass(&state, graph->size);
     state.target = LR_RIGHT;

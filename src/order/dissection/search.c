@@ -24,9 +24,9 @@ static int64_t expand_level(searcher *state, int32_t first) {
     for (int32_t position = first; position < level_end; position++) {
         lr_look_ahead(&graph, order + position, end - position, seen, sizeof *seen);
         int32_t vertex = order[position];
-        const int32_t *neighbors = graph.neighbors + graph.starts[vertex];
-        int32_t degree = graph.degrees[vertex];
-        weight += graph.weights[vertex];
+        const int32_t *neighbors = graph.neighbors + graph.vertices[vertex].start;
+        int32_t degree = graph.vertices[vertex].degree;
+        weight += graph.vertices[vertex].weight;
         for (int32_t edge = 0; edge < degree; edge++) {
             int32_t other = neighbors[edge];
             order[end] = other;
@@ -80,7 +80,7 @@ void lr_cut_of_search(const lr_weighted_graph *graph, const lr_search *search, l
         int32_t vertex = search->order[position];
         uint8_t side = position < search->split[0] ? LR_LEFT : LR_SEPARATOR;
         cut->sides[vertex] = side;
-        cut->weights[side] += graph->weights[vertex];
+        cut->weights[side] += graph->vertices[vertex].weight;
     }
     cut->weights[LR_RIGHT] = graph->weight - cut->weights[LR_LEFT] - cut->weights[LR_SEPARATOR];
 }
