@@ -33,11 +33,10 @@ static linrail_status answer_bad_pivot(linrail_direct *plan, int32_t bad_pivot, 
                    bad_pivot + plan->view.index_base);
 }
 
-/* Cholesky in full precision is stable whatever the matrix. */
 static bool needs_verifying(const linrail_direct *plan) {
     const lr_route *route = &plan->route;
     bool is_asked = !plan->options.skip_condition || plan->options.want_inertia;
-    if (plan->size == 0 || (route->kind == LR_CHOLESKY && !route->is_narrow))
+    if (plan->size == 0 || lr_is_always_stable(plan))
         return false;
     return is_asked || route->is_delayed || plan->result.perturbed_pivots > 0;
 }
@@ -74,8 +73,7 @@ static linrail_status pass_verdict(linrail_direct *plan, lr_trust trust) {
     else if (trust != LR_FACTORS_CONTRACT)
         lr_warn(&plan->ledger, "the matrix is singular or nearly so; a solution may have few "
                                "correct digits, or none");
-    bool is_proved = plan->route.kind == LR_CHOLESKY && !plan->route.is_narrow;
-    if (!is_proved &&
+    if (!lr_is_always_stable(plan) &&
         (!needs_verifying(plan) || trust != LR_FACTORS_CONTRACT || loss > SIGNS_IN_DOUBT) &&
         plan->size > 0)
         forget_inertia(plan);

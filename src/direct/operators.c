@@ -127,7 +127,7 @@ void lr_find_residual(const lr_operators *use, const void *b, const void *x, voi
     count_flops(use, 2 * (double)plan->pattern.entries);
 }
 
-static void scale_rows(const lr_operators *use, const double *scale, void *from, void *to) {
+void lr_scale_rows(const lr_operators *use, const double *scale, void *from, void *to) {
     int32_t width = use->space->width;
     lr_move move = {.rows = use->plan->size,
                     .columns = width,
@@ -138,7 +138,7 @@ static void scale_rows(const lr_operators *use, const double *scale, void *from,
 }
 
 void lr_apply_negated_matrix(const lr_operators *use, void *from, void *to) {
-    scale_rows(use, lr_column_scales(use), from, use->space->work);
+    lr_scale_rows(use, lr_column_scales(use), from, use->space->work);
     lr_find_residual(use, NULL, use->space->work, to);
-    scale_rows(use, lr_row_scales(use), to, to);
+    lr_scale_rows(use, lr_row_scales(use), to, to);
 }

@@ -134,6 +134,11 @@ static inline const lr_sparse_kernels *lr_plan_sparse(const linrail_direct *plan
     return plan->choice.device->sparse[plan->view.scalar];
 }
 
+/* Cholesky in full precision is stable whatever the matrix and its scaling. */
+static inline bool lr_is_always_stable(const linrail_direct *plan) {
+    return plan->route.kind == LR_CHOLESKY && !plan->route.is_narrow;
+}
+
 /* Whether rows and columns are eliminated in different orders. */
 static inline bool lr_moves_columns(const linrail_direct *plan) {
     return plan->route.kind == LR_LU && plan->route.is_matched && plan->matching.moves_rows;
@@ -252,7 +257,8 @@ typedef struct lr_operators {
     linrail_stage *stage;
 } lr_operators;
 
-/* to = addend + A^-1 from, by the factors, with an optional addend. */
+/* to = addend + A^-1 from, by the factors, with an optional addend. The space's work is left
+ * with the scaled system's solution, in the order of elimination. */
 linrail_status lr_apply_inverse(const lr_operators *use, lr_matrix_form form, void *from,
                                 const void *addend, void *to);
 
@@ -266,12 +272,15 @@ void lr_apply_negated_matrix(const lr_operators *use, void *from, void *to);
 const double *lr_row_scales(const lr_operators *use);
 const double *lr_column_scales(const lr_operators *use);
 
+void lr_scale_rows(const lr_operators *use, const double *scale, void *from, void *to);
+
 /* Summarizes each column of a block. */
 linrail_status lr_summarize(const lr_operators *use, const void *block, lr_summary *columns);
 
 /* refine.c and gmres.c */
 
-/* Measures and improves the space's x as a solution for its b, and finds its backward error. */
+/* Measures and improves the space's x as a solution for its b, and finds its backward error. The
+ * space must be as lr_apply_inverse left it when it made x. */
 linrail_status lr_refine(const lr_operators *use, const lr_summary *b_columns, double *error);
 
 /* candidate = x + A^-1 residual in the space, with each column solved by GMRES. */

@@ -169,6 +169,35 @@ static void a_solve_in_place_that_misses_the_bound_factors_again(void **state) {
     assert_int_equal(result_of(&s).factor_precision, LINRAIL_PRECISION_DOUBLE);
 }
 
+/* Solves (S A S) y = S b, whose backward error is tiny for any y, and judges S y against A. */
+static void assert_scaling_hides_nothing(linrail_context *context, model a,
+                                         linrail_direct_options options) {
+    const double *scales = random_scales(&a.seed, a.order, -60, 60);
+    solver s = factored_solver(context, scaled_model(&a, scales, scales), options);
+    block x = random_block(&a, 3);
+    block b = product(&a, &x);
+    block scaled_b = zero_block(a.scalar, b.rows, b.columns);
+    for (int64_t place = 0; place < block_size(&b); place++)
+        scaled_b.values[place] = b.values[place] * scales[place % a.order];
+    block y = solve(&s, &scaled_b);
+    for (int64_t place = 0; place < block_size(&y); place++)
+        y.values[place] *= scales[place % a.order];
+    assert_at_most(backward_error(&a, LINRAIL_PLAIN, &b, &y), 100 * promised_error(a.scalar));
+}
+
+static void check_hidden_errors(linrail_context *context, linrail_scalar scalar,
+                                linrail_direct_options options) {
+    assert_scaling_hides_nothing(context, trap_model(scalar, TRAPS, 2), options);
+    options.factor_precision = LINRAIL_PRECISION_SINGLE;
+    assert_scaling_hides_nothing(context, square_mesh_model(scalar, 12), options);
+    options.method = LINRAIL_METHOD_CHOLESKY;
+    assert_scaling_hides_nothing(context, square_mesh_model(scalar, 12), options);
+}
+
+static void badly_scaled_systems_are_refined_too(void **state) {
+    check_pivoted(*state, check_hidden_errors);
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(refinement_makes_up_for_harmless_perturbations),
@@ -177,6 +206,7 @@ int main(void) {
         cmocka_unit_test(single_precision_factors_are_refined_to_full_accuracy),
         cmocka_unit_test(double_precision_takes_over_and_is_remembered),
         cmocka_unit_test(a_solve_in_place_that_misses_the_bound_factors_again),
+        cmocka_unit_test(badly_scaled_systems_are_refined_too),
     };
     return RUN_ON_EACH_DEVICE(tests);
 }
