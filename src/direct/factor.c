@@ -36,8 +36,10 @@ static linrail_status answer_bad_pivot(linrail_direct *plan, int32_t bad_pivot, 
 static bool needs_verifying(const linrail_direct *plan) {
     const lr_route *route = &plan->route;
     bool is_asked = !plan->options.skip_condition || plan->options.want_inertia;
-    if (plan->size == 0 || lr_is_always_stable(plan))
+    if (plan->size == 0)
         return false;
+    if (lr_is_always_stable(plan)) /* but rounding can make a zero pivot positive */
+        return plan->options.skip_condition && plan->options.want_inertia;
     return is_asked || route->is_delayed || plan->result.perturbed_pivots > 0;
 }
 
@@ -45,6 +47,12 @@ static void forget_inertia(linrail_direct *plan) {
     plan->result.positive_eigenvalues = -1;
     plan->result.negative_eigenvalues = -1;
     plan->result.zero_eigenvalues = -1;
+}
+
+static void forget_determinant(linrail_direct *plan) {
+    plan->result.log_determinant = NAN;
+    plan->result.determinant_sign[0] = NAN;
+    plan->result.determinant_sign[1] = NAN;
 }
 
 /* NaN without a condition estimate. */
@@ -73,9 +81,9 @@ static linrail_status pass_verdict(linrail_direct *plan, lr_trust trust) {
     else if (trust != LR_FACTORS_CONTRACT)
         lr_warn(&plan->ledger, "the matrix is singular or nearly so; a solution may have few "
                                "correct digits, or none");
-    if (!lr_is_always_stable(plan) &&
-        (!needs_verifying(plan) || trust != LR_FACTORS_CONTRACT || loss > SIGNS_IN_DOUBT) &&
-        plan->size > 0)
+    bool is_certain =
+        needs_verifying(plan) && trust == LR_FACTORS_CONTRACT && !(loss > SIGNS_IN_DOUBT);
+    if (!is_certain && !lr_is_always_stable(plan) && plan->size > 0)
         forget_inertia(plan);
     plan->state = LR_PLAN_FACTORED;
     return LINRAIL_OK;
@@ -108,8 +116,10 @@ linrail_status lr_factor_resident(linrail_direct *plan) {
     for (bool tries_again = true; tries_again;) {
         tries_again = false;
         linrail_status status = try_route(plan, &tries_again);
-        if (status != LINRAIL_OK && status != LINRAIL_SINGULAR)
-            forget_inertia(plan);
+        if (status != LINRAIL_OK)
+            forget_inertia(plan); /* beside a zero pivot, others may be zeros that were rounded */
+        if (status != LINRAIL_OK && isfinite(plan->result.log_determinant))
+            forget_determinant(plan);
         LR_TRY(status);
     }
     return LINRAIL_OK;

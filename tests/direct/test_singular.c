@@ -169,6 +169,35 @@ static void an_unreachable_bound_is_inaccurate_but_gives_the_best_solution(void 
     check_variants(*state, &(shape)SHAPE(square_mesh, 6), 1, check_unreachable);
 }
 
+static void check_turning_singular(linrail_context *context, const model *pattern,
+                                   linrail_symmetry symmetry) {
+    solver s = factored_solver(context, paired_variant(pattern, symmetry),
+                               (linrail_direct_options){.want_inertia = 1});
+    for (triplet *e = s.a.entries; e < s.a.entries + s.a.count; e++)
+        if (e->row == 17 || e->column == 17)
+            e->value = 0;
+    replace_matrix(&s, s.a, (sparse_form){0});
+    assert_status(context, factor(&s), LINRAIL_SINGULAR);
+    assert_inertia(&s, -1);
+    assert_true(isnan(result_of(&s).log_determinant));
+}
+
+/* Rounding leaves Cholesky a positive last pivot for some of these Laplacians. */
+static void check_semidefinite(linrail_context *context, model a) {
+    for (int32_t weight = 1; weight <= 7; weight++) {
+        a = with_constants(a, weight * (a.order - 1), -weight);
+        linrail_direct_options options = {.want_inertia = 1, .skip_condition = weight % 2};
+        solver s = new_solver(context, a, (sparse_form){0}, options);
+        assert_is_no_plain_success(&s);
+    }
+}
+
+static void no_inertia_hides_a_singular_matrix(void **state) {
+    check_variants(*state, &(shape)SHAPE(square_mesh, 6), 1, check_turning_singular);
+    const shape shapes[] = {SHAPE(dense, 2), SHAPE(dense, 5), SHAPE(dense, 40)};
+    check_shapes(*state, shapes, LR_COUNT(shapes), check_semidefinite);
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(a_row_or_column_of_stored_zeros),
@@ -178,6 +207,7 @@ int main(void) {
         cmocka_unit_test(nan_or_infinity_in_the_matrix),
         cmocka_unit_test(ldl_refuses_unsymmetric_values),
         cmocka_unit_test(an_unreachable_bound_is_inaccurate_but_gives_the_best_solution),
+        cmocka_unit_test(no_inertia_hides_a_singular_matrix),
     };
     return RUN_ON_EACH_DEVICE(tests);
 }

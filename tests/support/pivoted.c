@@ -54,6 +54,8 @@ void assert_is_no_plain_success(const solver *s) {
         assert_true(warns_of(s, "singular"));
     else
         assert_status(s->context, status, LINRAIL_SINGULAR);
+    if (result_of(s).method != LINRAIL_METHOD_CHOLESKY)
+        assert_inertia(s, -1);
 }
 
 void check_variants(linrail_context *context, const shape *shapes, size_t count,

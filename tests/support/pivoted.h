@@ -21,7 +21,8 @@ void assert_facts(const solver *s, const facts *expected);
 /* The latest solve owed nothing to the safe path, which could otherwise hide a broken fast one. */
 void assert_took_the_fast_path(const solver *s);
 
-/* The solver's matrix is found singular, or is solved with a warning that it is. */
+/* The solver's matrix is found singular, or is solved with a warning that it is. Only Cholesky may
+ * then give an inertia. */
 void assert_is_no_plain_success(const solver *s);
 
 /* Runs `check` as one case for each shape in each type and each symmetry that the type has. It
