@@ -62,7 +62,7 @@ typedef struct linrail_direct_result {
     int64_t predicted_bytes;   /* more on the plan's device, to factor and solve one column */
     double backward_error;     /* |b - Ax| / (|A| |x| + |b|), infinity norm, worst column */
     double condition_estimate; /* 1-norm, after equilibration */
-    double log_determinant;    /* natural logarithm of |det A| */
+    double log_determinant;    /* of |det A|; NaN if static pivots spoiled it, as is the sign */
     int64_t refinement_steps;  /* most over the columns */
     int64_t perturbed_pivots;
     int64_t positive_eigenvalues; /* these three only of a Hermitian matrix, and only if certain */

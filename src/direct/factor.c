@@ -92,6 +92,7 @@ static linrail_status pass_verdict(linrail_direct *plan, lr_trust trust) {
 static linrail_status try_route(linrail_direct *plan, bool *tries_again) {
     int32_t bad_pivot = -1;
     lr_trust trust = LR_FACTORS_CONTRACT;
+    bool is_close = true;
     lr_plan_forget_factors(plan);
     if (!plan->is_shaped)
         LR_TRY(lr_plan_shape(plan));
@@ -100,7 +101,10 @@ static linrail_status try_route(linrail_direct *plan, bool *tries_again) {
     if (bad_pivot >= 0)
         return answer_bad_pivot(plan, bad_pivot, tries_again);
     if (needs_verifying(plan))
-        LR_TRY(lr_verify_factors(plan, &trust));
+        LR_TRY(lr_verify_factors(plan, &trust, &is_close));
+    if (!is_close && (plan->result.perturbed_pivots > 0 ||
+                      (trust == LR_FACTORS_POOR && !plan->route.is_delayed)))
+        forget_determinant(plan);
     if (trust == LR_FACTORS_POOR || (trust == LR_FACTORS_STABLE && may_be_badly_scaled(plan)))
         LR_TRY(lr_strengthen_route(plan, trust == LR_FACTORS_POOR, tries_again));
     if (*tries_again)

@@ -294,7 +294,8 @@ typedef enum lr_trust {
     LR_FACTORS_POOR
 } lr_trust;
 
-linrail_status lr_verify_factors(linrail_direct *plan, lr_trust *trust);
+/* `is_close` tells that they contract fast enough to have about the matrix's determinant. */
+linrail_status lr_verify_factors(linrail_direct *plan, lr_trust *trust, bool *is_close);
 
 linrail_status lr_estimate_condition(linrail_direct *plan);
 

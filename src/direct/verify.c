@@ -34,7 +34,7 @@ static linrail_status check_stability(const lr_operators *use, double size, bool
     return LINRAIL_OK;
 }
 
-static linrail_status verify(const lr_operators *use, lr_trust *trust) {
+static linrail_status verify(const lr_operators *use, lr_trust *trust, bool *is_close) {
     const linrail_direct *plan = use->plan;
     const lr_solve_space *space = use->space;
     double size = 1;
@@ -44,19 +44,22 @@ static linrail_status verify(const lr_operators *use, lr_trust *trust) {
     LR_TRY(iterate(use, &size));
     if (size > VANISHED)
         LR_TRY(check_stability(use, size, &is_stable));
-    for (double before = INFINITY; size > VANISHED && size < SLOWEST_SHRINKING * before;) {
+    int steps = 1;
+    for (double before = INFINITY; size > VANISHED && size < SLOWEST_SHRINKING * before; steps++) {
         before = size;
         LR_TRY(iterate(use, &size));
     }
+    *is_close = size <= VANISHED && steps <= 2;
     *trust = is_stable ? LR_FACTORS_STABLE : LR_FACTORS_POOR;
     if (size <= VANISHED)
         *trust = LR_FACTORS_CONTRACT;
     return LINRAIL_OK;
 }
 
-linrail_status lr_verify_factors(linrail_direct *plan, lr_trust *trust) {
+linrail_status lr_verify_factors(linrail_direct *plan, lr_trust *trust, bool *is_close) {
     linrail_stage stage = lr_stage_begin(plan->context, "verify", plan->choice.device->name);
-    linrail_status status = verify(&(lr_operators){plan, &plan->single, false, &stage}, trust);
+    linrail_status status =
+        verify(&(lr_operators){plan, &plan->single, false, &stage}, trust, is_close);
     lr_stage_add(plan->context, &plan->ledger, stage);
     return status;
 }

@@ -198,6 +198,21 @@ static void badly_scaled_systems_are_refined_too(void **state) {
     check_pivoted(*state, check_hidden_errors);
 }
 
+static void check_perturbed_determinant(linrail_context *context, linrail_scalar scalar,
+                                        linrail_direct_options options) {
+    options.pivoting = LINRAIL_PIVOTING_STATIC;
+    for (int32_t depth = 2; depth <= 18; depth += 2) {
+        solver s = factored_solver(context, trap_model(scalar, 40, depth), options);
+        double found = result_of(&s).log_determinant;
+        if (depth == 2 || !isnan(found))
+            assert_at_most(fabs(found - facts_of(&s.a).log_determinant), 1e-2);
+    }
+}
+
+static void a_determinant_that_perturbation_has_spoiled_is_withheld(void **state) {
+    check_pivoted(*state, check_perturbed_determinant);
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(refinement_makes_up_for_harmless_perturbations),
@@ -207,6 +222,7 @@ int main(void) {
         cmocka_unit_test(double_precision_takes_over_and_is_remembered),
         cmocka_unit_test(a_solve_in_place_that_misses_the_bound_factors_again),
         cmocka_unit_test(badly_scaled_systems_are_refined_too),
+        cmocka_unit_test(a_determinant_that_perturbation_has_spoiled_is_withheld),
     };
     return RUN_ON_EACH_DEVICE(tests);
 }
