@@ -185,8 +185,10 @@ static linrail_status check_block(solver *solve, bool *has_refactored) {
     double error = 0;
     LR_TRY(refine_block(solve, &error));
     double reachable = fmax(lr_plan_tolerance(plan), lr_default_tolerance(plan->view.scalar));
+    /* If factors of a finite condition give an overflow, their pivots are not to blame. */
+    bool may_delay = isfinite(error) || !isfinite(plan->result.condition_estimate);
     if (error > reachable && !plan->options.skip_refinement)
-        LR_TRY(lr_strengthen_route(plan, true, has_refactored));
+        LR_TRY(lr_strengthen_route(plan, may_delay, has_refactored));
     if (*has_refactored)
         return lr_factor_resident(plan);
     plan->result.backward_error = fmax(plan->result.backward_error, error);

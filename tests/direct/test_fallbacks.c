@@ -213,6 +213,23 @@ static void a_determinant_that_perturbation_has_spoiled_is_withheld(void **state
     check_pivoted(*state, check_perturbed_determinant);
 }
 
+static void check_overflow(linrail_context *context, linrail_scalar scalar,
+                           linrail_direct_options options) {
+    model a = with_constants(dense_model(scalar, 3), 1e-200, 2e-200);
+    solver s = factored_solver(context, a, options);
+    block b = zero_block(scalar, a.order, 1);
+    b.values[0] = 1e200;
+    linrail_dense view = dense_view(context, &b, (dense_form){0});
+    assert_status(context, linrail_direct_solve(s.plan, LINRAIL_PLAIN, &view, &view),
+                  LINRAIL_INACCURATE);
+    assert_solves(&s, 1);
+    assert_int_equal(result_of(&s).pivoting, LINRAIL_PIVOTING_STATIC);
+}
+
+static void a_solution_that_overflows_leaves_the_plan_on_the_fast_path(void **state) {
+    check_pivoted(*state, check_overflow);
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(refinement_makes_up_for_harmless_perturbations),
@@ -223,6 +240,7 @@ int main(void) {
         cmocka_unit_test(a_solve_in_place_that_misses_the_bound_factors_again),
         cmocka_unit_test(badly_scaled_systems_are_refined_too),
         cmocka_unit_test(a_determinant_that_perturbation_has_spoiled_is_withheld),
+        cmocka_unit_test(a_solution_that_overflows_leaves_the_plan_on_the_fast_path),
     };
     return RUN_ON_EACH_DEVICE(tests);
 }
