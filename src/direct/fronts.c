@@ -8,12 +8,14 @@ enum {
     RIVAL_SHARE = 8
 };
 
-/* A group of columns is known by its last column, at which `pivots` counts them. */
+/* A group of columns is known by its last column, at which `pivots` counts them. Any other column
+ * has there, as a negative number, how many steps it comes before its parent. */
 typedef struct grouping {
     const lr_elimination *tree;
     const lr_front_shape *shape;
-    int32_t *pivots; /* 0 once the group has joined its parent's */
-    float *waste;    /* the cost of the group's explicit zeros */
+    int32_t *pivots;
+    float *waste; /* the cost of the group's explicit zeros */
+    lr_front_tree *fronts;
 } grouping;
 
 static double sum_of_squares(double last) {
@@ -56,8 +58,9 @@ static void try_merging(const grouping *groups, int32_t child, int32_t head, int
     if ((zeros > 0 && waste > saving) || would_delay(groups, child, head))
         return;
     groups->waste[last] = fmaxf(groups->waste[last], (float)waste);
+    int32_t before_head = groups->pivots[last] - (last - head);
     groups->pivots[last] += groups->pivots[child];
-    groups->pivots[child] = 0;
+    groups->pivots[child] = -before_head;
 }
 
 /* Offers the columns [head, last] the children of `head`, the one with the most rows first. */
@@ -83,44 +86,81 @@ static bool continues(const lr_elimination *tree, int32_t column) {
            tree->counts[next] == tree->counts[column] - 1;
 }
 
-static int32_t form_groups(const grouping *groups) {
-    const lr_elimination *tree = groups->tree;
-    for (int32_t head = 0, last = 0; head < tree->size; head = ++last) {
-        for (; continues(tree, last); last++)
-            groups->pivots[last] = 0;
+static void form_groups(void *data, int32_t first, int32_t end) {
+    const grouping *groups = data;
+    for (int32_t last = first; last < end; last++) {
+        if (continues(groups->tree, last))
+            continue;
+        int32_t head = last;
+        for (; head > 0 && continues(groups->tree, head - 1); head--)
+            groups->pivots[head - 1] = -1;
         groups->pivots[last] = last - head + 1;
         groups->waste[last] = 0;
         absorb_children(groups, head, last);
     }
-    int32_t count = 0;
-    for (int32_t column = 0; column < tree->size; column++)
-        count += groups->pivots[column] > 0;
-    return count;
 }
 
-/* Fronts follow their last columns, which is again a postorder. Going backward, each column finds
- * its parent's front known, and `pivots` becomes the column's front. */
-static void number_fronts(const grouping *groups, lr_front_tree *tree) {
-    const lr_elimination *columns = groups->tree;
-    int32_t *front_of = groups->pivots;
-    int32_t front = tree->front_count;
-    int32_t end = tree->size;
-    for (int32_t column = tree->size - 1; column >= 0; column--) {
-        int32_t parent = columns->parent[column];
-        int32_t owner = parent == NONE ? NONE : front_of[parent];
-        int32_t pivots = groups->pivots[column];
-        if (pivots > 0) {
-            tree->fronts[--front] = (lr_front){.first_column = end,
-                                               .pivots = pivots,
-                                               .updates = columns->counts[column] - 1,
-                                               .parent = owner};
-            end -= pivots;
-            owner = front;
+/* The fronts and steps before each chunk of columns. */
+typedef struct chunk_start {
+    int32_t front;
+    int32_t step;
+} chunk_start;
+
+static void count_groups(const grouping *groups, chunk_start *starts) {
+    const lr_forest *forest = &groups->tree->forest;
+#pragma omp parallel for num_threads(forest->threads)
+    for (int chunk = 0; chunk < forest->chunks; chunk++) {
+        chunk_start count = {0};
+        int32_t end = lr_chunk_start(forest, chunk + 1);
+        for (int32_t column = lr_chunk_start(forest, chunk); column < end; column++) {
+            count.front += groups->pivots[column] > 0;
+            count.step += (int32_t)lr_max(groups->pivots[column], 0);
         }
-        front_of[column] = owner;
-        int32_t step = --tree->fronts[owner].first_column;
-        tree->order[step] = columns->order[column];
-        tree->front_of[step] = owner;
+        starts[chunk + 1] = count;
+    }
+    for (int chunk = 0; chunk < forest->chunks; chunk++) {
+        starts[chunk + 1].front += starts[chunk].front;
+        starts[chunk + 1].step += starts[chunk].step;
+    }
+}
+
+/* Fronts follow their last columns, which is again a postorder. Those columns' `pivots` become
+ * their steps. */
+static void number_fronts(const grouping *groups, const chunk_start *starts) {
+    const lr_forest *forest = &groups->tree->forest;
+#pragma omp parallel for num_threads(forest->threads)
+    for (int chunk = 0; chunk < forest->chunks; chunk++) {
+        chunk_start next = starts[chunk];
+        int32_t end = lr_chunk_start(forest, chunk + 1);
+        for (int32_t column = lr_chunk_start(forest, chunk); column < end; column++) {
+            if (groups->pivots[column] < 0)
+                continue;
+            groups->fronts->fronts[next.front] =
+                (lr_front){.first_column = next.step,
+                           .pivots = groups->pivots[column],
+                           .updates = groups->tree->counts[column] - 1};
+            next.step += groups->pivots[column];
+            groups->pivots[column] = next.step - 1;
+            groups->fronts->front_of[next.step - 1] = next.front++;
+        }
+    }
+}
+
+/* On the way down, every column's `pivots` becomes its step. */
+static void place_columns(void *data, int32_t first, int32_t end) {
+    const grouping *groups = data;
+    lr_front_tree *tree = groups->fronts;
+    int32_t *steps = groups->pivots;
+    for (int32_t column = end - 1; column >= first; column--) {
+        int32_t parent = groups->tree->parent[column];
+        int32_t parent_front = parent == NONE ? NONE : tree->front_of[steps[parent]];
+        if (steps[column] < 0) {
+            steps[column] += steps[parent];
+            tree->front_of[steps[column]] = parent_front;
+        } else {
+            tree->fronts[tree->front_of[steps[column]]].parent = parent_front;
+        }
+        tree->order[steps[column]] = groups->tree->order[column];
     }
 }
 
@@ -150,10 +190,13 @@ linrail_status lr_group_fronts(lr_pool *pool, const lr_elimination *elimination,
     *tree = (lr_front_tree){.size = elimination->size};
     tree->step = LR_NEW(pool, int32_t, tree->size);
     float *waste = LR_NEW(pool, float, tree->size);
+    chunk_start *starts = LR_ZEROS(pool, chunk_start, elimination->forest.chunks + 1);
     if (pool->failed)
         return LINRAIL_OUT_OF_MEMORY;
-    grouping groups = {elimination, shape, tree->step, waste};
-    tree->front_count = form_groups(&groups);
+    grouping groups = {elimination, shape, tree->step, waste, tree};
+    lr_ascend_forest(&elimination->forest, form_groups, &groups);
+    count_groups(&groups, starts);
+    tree->front_count = starts[elimination->forest.chunks].front;
     lr_free(pool->context, waste);
     tree->order = LR_NEW(pool, int32_t, tree->size);
     tree->front_of = LR_NEW(pool, int32_t, tree->size);
@@ -162,7 +205,8 @@ linrail_status lr_group_fronts(lr_pool *pool, const lr_elimination *elimination,
     tree->first_descendant = LR_NEW(pool, int32_t, tree->front_count);
     if (pool->failed)
         return LINRAIL_OUT_OF_MEMORY;
-    number_fronts(&groups, tree);
+    number_fronts(&groups, starts);
+    lr_descend_forest(&elimination->forest, place_columns, &groups);
     link_fronts(tree);
     lr_invert_order(pool->context, tree->order, tree->size, tree->step);
     return LINRAIL_OK;

@@ -8,7 +8,8 @@
 enum {
     ENTRIES_PER_THREAD = 1 << 14,
     STEPS_PER_TURN = 1024,
-    CHUNKS_PER_THREAD = 4,
+    CHUNKS_PER_THREAD = 2,
+    SUM_PARTS = 64, /* whatever the thread count, so that the flops round alike */
     NONE = -1,
     DEFERRED = -2, /* as an ancestor: this step awaits the serial pass */
     CLAIMED = -3   /* as an ancestor: this root's parent is a deferred step */
@@ -92,38 +93,65 @@ static void build_tree(const ordered_graph *ordered, int32_t *ancestor, int32_t 
             }
         }
     }
-    for (int32_t k = 0; k < size; k++)
+    for (int32_t k = 0; chunks > 1 && k < size; k++)
         if (ancestor[k] == DEFERRED)
             adopt_trees(ordered, k, ancestor, parent);
 }
 
 /* Renumbers the steps in postorder, keeping siblings in their order. */
-static void postorder(const ordered_graph *ordered, const int32_t *parent, int32_t *renumbered,
-                      lr_elimination *elimination) {
-    int32_t size = elimination->size;
-    int32_t *sizes = elimination->counts; /* of a subtree, and then the end of its unused steps */
-    for (int32_t k = 0; k < size; k++)
-        sizes[k] = 1;
-    for (int32_t k = 0; k < size; k++)
-        if (parent[k] != NONE)
-            sizes[parent[k]] += sizes[k];
-    int32_t forest_end = size;
-    for (int32_t k = size - 1; k >= 0; k--) {
-        int32_t *end = parent[k] == NONE ? &forest_end : &sizes[parent[k]];
-        int32_t step = *end - 1;
-        *end -= sizes[k];
-        sizes[k] = step;
-        renumbered[k] = step;
-        elimination->order[step] = ordered->order[k];
-        elimination->parent[step] = parent[k] == NONE ? NONE : renumbered[parent[k]];
-        elimination->first[step] = *end;
+typedef struct renumbering {
+    const int32_t *order;
+    const int32_t *parent;
+    int32_t *sizes; /* of a subtree below its root, and then the end of its unused steps */
+    int32_t *renumbered;
+    int32_t forest_end;
+    lr_elimination *elimination;
+} renumbering;
+
+static void add_sizes(void *data, int32_t first, int32_t end) {
+    const renumbering *job = data;
+    for (int32_t k = first; k < end; k++)
+        if (job->parent[k] != NONE)
+            job->sizes[job->parent[k]] += job->sizes[k] + 1;
+}
+
+static void assign_steps(void *data, int32_t first, int32_t end) {
+    renumbering *job = data;
+    for (int32_t k = end - 1; k >= first; k--) {
+        int32_t parent = job->parent[k];
+        int32_t *unused_end = parent == NONE ? &job->forest_end : &job->sizes[parent];
+        int32_t step = *unused_end - 1;
+        *unused_end = step - job->sizes[k];
+        job->sizes[k] = step;
+        job->renumbered[k] = step;
+        job->elimination->order[step] = job->order[k];
+        job->elimination->parent[step] = parent == NONE ? NONE : job->renumbered[parent];
+        job->elimination->first[step] = *unused_end;
     }
 }
 
+static void postorder(renumbering job) {
+    const lr_forest *forest = &job.elimination->forest;
+#pragma omp parallel for num_threads(forest->threads)
+    for (int32_t k = 0; k < forest->size; k++)
+        job.sizes[k] = 0;
+    lr_split_forest(forest, job.parent);
+    lr_ascend_forest(forest, add_sizes, &job);
+    lr_descend_forest(forest, assign_steps, &job);
+    lr_split_forest(forest, job.elimination->parent);
+}
+
+typedef struct paths {
+    const lr_elimination *tree;
+    int32_t *top;
+} paths;
+
 /* Splits the tree into paths that follow children with most of the subtree, so a walk to the root
  * meets at most log2(n) of them, and finds the top of each step's path. */
-static void find_path_tops(const lr_elimination *tree, int32_t *top) {
-    for (int32_t k = tree->size - 1; k >= 0; k--) {
+static void find_path_tops(void *data, int32_t first, int32_t end) {
+    const lr_elimination *tree = ((paths *)data)->tree;
+    int32_t *top = ((paths *)data)->top;
+    for (int32_t k = end - 1; k >= first; k--) {
         int32_t parent = tree->parent[k];
         bool is_heavy =
             parent != NONE && 2 * (int64_t)(k - tree->first[k] + 1) > parent - tree->first[parent];
@@ -172,6 +200,31 @@ static void mark_row(const ordered_graph *ordered, const lr_elimination *tree, c
         add_to(&tree->counts[tree->parent[k]], -1);
 }
 
+static void add_counts(void *data, int32_t first, int32_t end) {
+    const lr_elimination *tree = data;
+    for (int32_t k = first; k < end; k++)
+        if (tree->parent[k] != NONE)
+            tree->counts[tree->parent[k]] += tree->counts[k];
+}
+
+static void sum_counts(lr_elimination *tree) {
+    double flops[SUM_PARTS];
+    int64_t nonzeros = 0;
+#pragma omp parallel for num_threads(tree->forest.threads) reduction(+ : nonzeros)
+    for (int64_t part = 0; part < SUM_PARTS; part++) {
+        double sum = 0;
+        for (int64_t k = tree->size * part / SUM_PARTS; k < tree->size * (part + 1) / SUM_PARTS;
+             k++) {
+            nonzeros += tree->counts[k];
+            sum += (double)tree->counts[k] * tree->counts[k];
+        }
+        flops[part] = sum;
+    }
+    tree->nonzeros = nonzeros;
+    for (int part = 0; part < SUM_PARTS; part++)
+        tree->flops += flops[part];
+}
+
 static linrail_status count_columns(lr_pool *scratch, const ordered_graph *ordered,
                                     const int32_t *top, lr_elimination *tree) {
     int64_t degree = 0;
@@ -187,12 +240,8 @@ static linrail_status count_columns(lr_pool *scratch, const ordered_graph *order
 #pragma omp parallel for num_threads(ordered->threads) schedule(dynamic, STEPS_PER_TURN)
     for (int32_t k = 0; k < tree->size; k++)
         mark_row(ordered, tree, top, k, lists + room * omp_get_thread_num());
-    for (int32_t k = 0; k < tree->size; k++) {
-        if (tree->parent[k] != NONE)
-            tree->counts[tree->parent[k]] += tree->counts[k];
-        tree->nonzeros += tree->counts[k];
-        tree->flops += (double)tree->counts[k] * tree->counts[k];
-    }
+    lr_ascend_forest(&tree->forest, add_counts, tree);
+    sum_counts(tree);
     return LINRAIL_OK;
 }
 
@@ -204,20 +253,23 @@ static linrail_status eliminate(lr_pool *scratch, const lr_graph *graph, const i
                              lr_threads_for(context, graph->starts[size], ENTRIES_PER_THREAD)};
     int32_t *parent = LR_NEW(scratch, int32_t, size);
     int32_t *work = LR_NEW(scratch, int32_t, size);
+    elimination->forest.threads = ordered.threads;
+    elimination->forest.chunks = ordered.threads * CHUNKS_PER_THREAD;
     if (scratch->failed)
         return LINRAIL_OUT_OF_MEMORY;
     lr_invert_order(context, order, size, ordered.step);
     build_tree(&ordered, work, parent);
-    postorder(&ordered, parent, work, elimination);
+    postorder((renumbering){order, parent, elimination->counts, work, size, elimination});
     ordered.order = elimination->order;
     lr_invert_order(context, ordered.order, size, ordered.step);
-    find_path_tops(elimination, work);
+    lr_descend_forest(&elimination->forest, find_path_tops, &(paths){elimination, work});
     return count_columns(scratch, &ordered, work, elimination);
 }
 
 linrail_status lr_eliminate(lr_pool *pool, const lr_graph *graph, const int32_t *order,
                             lr_elimination *elimination) {
-    *elimination = (lr_elimination){.size = graph->size};
+    *elimination = (lr_elimination){.size = graph->size, .forest.size = graph->size};
+    elimination->forest.is_trunk = LR_NEW(pool, uint8_t, graph->size);
     elimination->order = LR_NEW(pool, int32_t, graph->size);
     elimination->parent = LR_NEW(pool, int32_t, graph->size);
     elimination->first = LR_NEW(pool, int32_t, graph->size);

@@ -102,6 +102,7 @@ static bool could_repay_minimum_degree(const lr_graph *graph, const census *foun
 }
 
 static void free_elimination(linrail_context *context, const lr_elimination *elimination) {
+    lr_free(context, elimination->forest.is_trunk);
     lr_free(context, elimination->order);
     lr_free(context, elimination->parent);
     lr_free(context, elimination->first);
