@@ -43,7 +43,7 @@ typedef struct linrail_direct_options {
     double max_backward_error; /* above it a solve is LINRAIL_INACCURATE; default: 45 epsilon */
     int32_t skip_refinement;   /* the backward error is still measured and judged */
     int32_t skip_check;        /* neither refine nor measure the backward error */
-    int32_t skip_condition;    /* do not estimate the condition after each factorization */
+    int32_t skip_condition;    /* no estimate, so a nearly singular matrix may get no warning */
     int32_t want_inertia;      /* do what it takes to be sure of a Hermitian matrix's inertia */
     int32_t pivoting;          /* a linrail_pivoting */
     /* With LINRAIL_PRECISION_SINGLE, factor a double-precision matrix in single precision and

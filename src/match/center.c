@@ -75,10 +75,32 @@ static void set_margins(const lr_assignment *problem, const lr_blocks *blocks, i
     }
 }
 
+static void set_row_dual(const lr_assignment *problem, int32_t row, int64_t dual) {
+    problem->columns.duals[problem->rows.mates[row]] += problem->rows.duals[row] - dual;
+    problem->rows.duals[row] = dual;
+}
+
 static void restore_row_duals(const lr_assignment *problem, const int64_t *duals) {
+    for (int32_t row = 0; row < problem->pattern.size; row++)
+        set_row_dual(problem, row, duals[row]);
+}
+
+/* The share of a move from `from` to `to` that stays within `limit`. */
+static double share_within(int64_t from, int64_t to, int64_t limit) {
+    return to <= limit || to <= from ? 1 : (double)lr_max(0, limit - from) / (double)(to - from);
+}
+
+/* Goes only as far from the balanced duals as is moderate. Duals between two optimal ones are
+ * optimal too, and even part of the way damps the growth along a chain. */
+static void moderate(const lr_assignment *problem, const int64_t *balanced_duals, range balanced) {
+    range duals = range_of_duals(problem);
+    int64_t spread = balanced.greatest - balanced.least;
+    double share = share_within(spread, duals.greatest - duals.least, 2 * spread + MILD_SPREAD);
+    share = fmin(share, share_within(balanced.greatest, duals.greatest, LR_LARGEST_DUAL));
+    share = fmin(share, share_within(-balanced.least, -duals.least, LR_LARGEST_DUAL));
     for (int32_t row = 0; row < problem->pattern.size; row++) {
-        problem->columns.duals[problem->rows.mates[row]] += problem->rows.duals[row] - duals[row];
-        problem->rows.duals[row] = duals[row];
+        int64_t move = problem->rows.duals[row] - balanced_duals[row];
+        set_row_dual(problem, row, balanced_duals[row] + (int64_t)floor(share * (double)move));
     }
 }
 
@@ -100,7 +122,9 @@ static linrail_status try_centered_blocks(lr_pool *pool, lr_shifts *shifts) {
     lr_balance_blocks(shifts, &blocks, margins);
     if (!is_moderate(problem, balanced))
         lr_balance_blocks(shifts, &blocks, NULL);
-    if (!is_moderate(problem, balanced) || scaled_mass(problem) >= balanced_mass)
+    if (!is_moderate(problem, balanced))
+        moderate(problem, balanced_duals, balanced);
+    if (scaled_mass(problem) >= balanced_mass)
         restore_row_duals(problem, balanced_duals);
     return LINRAIL_OK;
 }

@@ -1,5 +1,7 @@
 """The choice of method, pivoting and factor precision, and what the report says of it."""
 
+import random
+
 from formats import coordinate_text
 from harness import CommandTest, on_every_device, stage_names
 
@@ -24,6 +26,21 @@ class Methods(CommandTest):
             result = self.solved("A.mtx")
             found = (result["method"], result["pivoting"], result["inertia"])
             self.assertEqual(found, (method, "static", inertia), problem)
+
+    @on_every_device
+    def test_a_badly_scaled_chain_gets_no_false_alarm(self):
+        order = 2000
+        draw = random.Random(1)
+        rows, columns = ([10 ** draw.uniform(-150, 150) for _ in range(order)] for _ in range(2))
+        entries = [
+            f"{i + 1} {j + 1} {rows[i] * value * columns[j]!r}"
+            for i in range(order)
+            for j, value in [(i - 1, -1.6), (i, 2), (i + 1, -0.4)]
+            if 0 <= j < order
+        ]
+        header = f"%%MatrixMarket matrix coordinate real general\n{order} {order} {len(entries)}\n"
+        self.write("A.mtx", header + "\n".join(entries))
+        self.assertLess(self.solved("A.mtx")["condition_estimate"], 1e6)
 
     @on_every_device
     def test_every_method_finds_the_same_determinant(self):
