@@ -202,7 +202,7 @@ static pass begin_passes(const lr_refiner *refiner, const lr_weighted_graph *gra
                   .slot_of = refiner->slot_of,
                   .band = refiner->band,
                   .target = cut->weights[LR_LEFT] > cut->weights[LR_RIGHT]};
-    while (graph->weight / graph->size >> state.shift >= 2 * BUCKETS_PER_VERTEX)
+    while (graph->weight / graph->size >> state.shift >= (int64_t)2 * BUCKETS_PER_VERTEX)
         state.shift++;
     const uint8_t *end = cut->sides + graph->size;
     for (const uint8_t *next = cut->sides; (next = memchr(next, LR_SEPARATOR, end - next)); next++)
