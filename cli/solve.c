@@ -29,24 +29,6 @@ static linrail_status prepare_solve(void) {
     return settings.output ? outputs_declare(settings.output) : LINRAIL_OK;
 }
 
-/* B comes first: if it is in double precision, A must be too, or B would be rounded unasked. */
-static linrail_status read_inputs(direct_problem *problem, linrail_dense *given) {
-    if (!settings.sides)
-        return direct_read(problem, settings.matrix, common.precision);
-    linrail_context *context = problem->work->context;
-    linrail_read_options options = direct_read_options(common.precision);
-    TRY(checked(context, linrail_read_dense(context, settings.sides, &options, given)));
-    bool is_single = scalar_is_single(given->scalar);
-    TRY(direct_read(problem, settings.matrix,
-                    is_single ? common.precision : LINRAIL_PRECISION_DOUBLE));
-    if (given->rows == problem->matrix.rows)
-        return LINRAIL_OK;
-    return FAIL(LINRAIL_INVALID_INPUT, "%s has %s rows, but %s has %s; %s", settings.sides,
-                count_text(given->rows), settings.matrix, count_text(problem->matrix.rows),
-                given->columns == problem->matrix.rows ? "store each right-hand side as a column"
-                                                       : "the two must match");
-}
-
 static linrail_operation operation(void) {
     return settings.transpose ? LINRAIL_TRANSPOSE : LINRAIL_PLAIN;
 }
@@ -89,7 +71,7 @@ static linrail_status find_solution(job *work, linrail_dense *x) {
                                           .skip_check = settings.no_check,
                                           .skip_condition = settings.no_condition}};
     linrail_dense given = {.struct_size = sizeof given};
-    linrail_status status = read_inputs(&problem, &given);
+    linrail_status status = direct_read_system(&problem, settings.matrix, settings.sides, &given);
     if (status == LINRAIL_OK)
         status = direct_analyze(&problem);
     if (status == LINRAIL_OK)

@@ -5,6 +5,7 @@
 #include "backend/delayed_kernels.h"
 #include "backend/devices.h"
 #include "backend/direct_kernels.h"
+#include "backend/triangular_kernels.h"
 #include "backend/vector_kernels.h"
 #include "base/machine.h"
 #include "blas.h"
@@ -13,6 +14,7 @@
 #define FOR_EACH_TYPE(prefix, name)                                                                \
     prefix name##_float64, prefix name##_float32, prefix name##_complex128, prefix name##_complex64
 
+extern const lr_triangular_kernels FOR_EACH_TYPE(, lr_cpu_triangular);
 extern const lr_vector_kernels FOR_EACH_TYPE(, lr_cpu_vector);
 extern const lr_sparse_kernels FOR_EACH_TYPE(, lr_cpu_sparse);
 extern const lr_direct_kernels FOR_EACH_TYPE(, lr_cpu_direct);
@@ -46,6 +48,7 @@ void lr_cpu_open(linrail_context *context, lr_device *device) {
         .memory_bytes = lr_machine_memory(),
         .rates = {.double_flops = flops, .single_flops = 2 * flops},
         .services = &services,
+        .triangular = {FOR_EACH_TYPE(&, lr_cpu_triangular)},
         .vector = {FOR_EACH_TYPE(&, lr_cpu_vector)},
         .sparse = {FOR_EACH_TYPE(&, lr_cpu_sparse)},
         .direct = {FOR_EACH_TYPE(&, lr_cpu_direct)},

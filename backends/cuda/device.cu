@@ -216,6 +216,7 @@ extern "C" bool linrail_plugin_open(int seam_version, char *why_not, size_t capa
     install_vector_kernels(device);
     install_sparse_kernels(device);
     install_direct_kernels(device);
+    install_triangular_kernels(device);
     return true;
 }
 

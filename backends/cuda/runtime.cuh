@@ -6,6 +6,7 @@
 #define LR_INLINE static __host__ __device__ inline
 
 #include "backend/direct_kernels.h"
+#include "backend/triangular_kernels.h"
 #include "backend/vector_kernels.h"
 #include "scalar.cuh"
 
@@ -89,3 +90,4 @@ void for_each_scalar(Install install) {
 void install_vector_kernels(lr_device *device);
 void install_sparse_kernels(lr_device *device);
 void install_direct_kernels(lr_device *device);
+void install_triangular_kernels(lr_device *device);

@@ -3,6 +3,7 @@
 #include "arguments/common.h"
 #include "arguments/values.h"
 #include "problem/permutation.h"
+#include "problem/scalars.h"
 #include "process/arena.h"
 #include "process/failure.h"
 #include "report/units.h"
@@ -114,6 +115,24 @@ linrail_status direct_read(direct_problem *problem, const char *path, linrail_pr
         arena_format("%s: %s rows, %s stored entries, %s", path, count_text(a->rows),
                      count_text(entries), linrail_scalar_name(a->scalar));
     return LINRAIL_OK;
+}
+
+/* B comes first: if it is in double precision, A must be too, or B would be rounded unasked. */
+linrail_status direct_read_system(direct_problem *problem, const char *matrix_path,
+                                  const char *sides_path, linrail_dense *given) {
+    if (!sides_path)
+        return direct_read(problem, matrix_path, common.precision);
+    linrail_context *context = problem->work->context;
+    linrail_read_options options = direct_read_options(common.precision);
+    TRY(checked(context, linrail_read_dense(context, sides_path, &options, given)));
+    bool is_single = scalar_is_single(given->scalar);
+    TRY(direct_read(problem, matrix_path, is_single ? common.precision : LINRAIL_PRECISION_DOUBLE));
+    if (given->rows == problem->matrix.rows)
+        return LINRAIL_OK;
+    return FAIL(LINRAIL_INVALID_INPUT, "%s has %s rows, but %s has %s; %s", sides_path,
+                count_text(given->rows), matrix_path, count_text(problem->matrix.rows),
+                given->columns == problem->matrix.rows ? "store each right-hand side as a column"
+                                                       : "the two must match");
 }
 
 linrail_status direct_analyze(direct_problem *problem) {

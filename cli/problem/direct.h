@@ -31,6 +31,10 @@ linrail_status direct_prepare(void);
 linrail_read_options direct_read_options(linrail_precision precision);
 linrail_status direct_read(direct_problem *problem, const char *path, linrail_precision precision);
 
+/* Reads the matrix and, unless `sides_path` is NULL, right-hand sides of as many rows. */
+linrail_status direct_read_system(direct_problem *problem, const char *matrix_path,
+                                  const char *sides_path, linrail_dense *given);
+
 /* Creates the plan and analyzes the matrix, as often as --repeat asks. */
 linrail_status direct_analyze(direct_problem *problem);
 

@@ -99,12 +99,6 @@ linrail_status linrail_direct_analyze(linrail_direct *plan, const linrail_sparse
 linrail_status linrail_direct_factor(linrail_direct *plan, const void *values,
                                      linrail_memory memory);
 
-typedef enum linrail_operation {
-    LINRAIL_PLAIN = 0,
-    LINRAIL_TRANSPOSE = 1,
-    LINRAIL_CONJUGATE_TRANSPOSE = 2
-} linrail_operation;
-
 /* Solves op(A) X = B. `x` may be the same view as `b`, but may not overlap it otherwise. With
  * LINRAIL_INACCURATE it holds the best solution found; with invalid input it is untouched. */
 linrail_status linrail_direct_solve(linrail_direct *plan, linrail_operation operation,

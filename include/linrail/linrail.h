@@ -8,5 +8,6 @@
 #include <linrail/matrix.h>
 #include <linrail/order.h>
 #include <linrail/report.h>
+#include <linrail/triangular.h>
 
 #endif

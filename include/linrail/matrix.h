@@ -71,6 +71,12 @@ typedef struct linrail_sparse {
     int32_t value_memory; /* a linrail_memory */
 } linrail_sparse;
 
+typedef enum linrail_operation {
+    LINRAIL_PLAIN = 0,
+    LINRAIL_TRANSPOSE = 1,
+    LINRAIL_CONJUGATE_TRANSPOSE = 2
+} linrail_operation;
+
 typedef enum linrail_layout {
     LINRAIL_COLUMN_MAJOR = 0,
     LINRAIL_ROW_MAJOR = 1

@@ -72,3 +72,11 @@ linrail_status lr_choose_device(linrail_context *context, const lr_job *job, lr_
                   wanted == LINRAIL_DEVICE_AUTO ? "the input lies on the GPU" : "requested");
     return LINRAIL_OK;
 }
+
+void lr_report_choice(const lr_choice *choice, linrail_scalar scalar, linrail_report *report) {
+    if (!choice->device)
+        return;
+    report->device = choice->device->name;
+    report->device_reason = choice->reason;
+    report->precision = lr_is_single(scalar) ? "single" : "double";
+}

@@ -4,6 +4,7 @@
 #define LR_BACKEND_CHOICE_H
 
 #include "backend/device.h"
+#include <linrail/report.h>
 
 typedef struct lr_job {
     linrail_scalar scalar;
@@ -32,6 +33,9 @@ linrail_status lr_choose_device(linrail_context *context, const lr_job *job, lr_
 
 void lr_set_choice(lr_choice *choice, lr_device *device, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* Fills in the report's device, reason and precision, once a device is chosen. */
+void lr_report_choice(const lr_choice *choice, linrail_scalar scalar, linrail_report *report);
 
 double lr_peak_flops(const lr_device_rates *rates, linrail_scalar scalar);
 

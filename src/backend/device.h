@@ -9,7 +9,7 @@
 #include <linrail/context.h>
 
 enum {
-    LR_SEAM_VERSION = 1, /* raise it with any change to a struct or table of the seam */
+    LR_SEAM_VERSION = 2, /* raise it with any change to a struct or table of the seam */
     LR_DEVICE_TEXT_CAPACITY = 256,
     LR_STAGING_SLOTS = 4
 };
@@ -66,8 +66,9 @@ struct lr_device {
     /* One table for each area and scalar type; NULL where the device cannot run it. */
     const struct lr_vector_kernels *vector[LR_SCALAR_TYPES];
     const struct lr_sparse_kernels *sparse[LR_SCALAR_TYPES];
-    const struct lr_direct_kernels *direct[LR_SCALAR_TYPES];   /* Cholesky */
-    const struct lr_direct_kernels *pivoted[LR_SCALAR_TYPES];  /* L D L^T and LU */
+    const struct lr_direct_kernels *direct[LR_SCALAR_TYPES];  /* Cholesky */
+    const struct lr_direct_kernels *pivoted[LR_SCALAR_TYPES]; /* L D L^T and LU */
+    const struct lr_triangular_kernels *triangular[LR_SCALAR_TYPES];
     const struct lr_delayed_kernels *delayed[LR_SCALAR_TYPES]; /* the host alone has these */
 };
 

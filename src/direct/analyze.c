@@ -71,10 +71,7 @@ static linrail_status preview_values(linrail_direct *plan, const linrail_sparse 
 
 static linrail_status analyze_view(linrail_direct *plan, const linrail_sparse *view) {
     linrail_context *context = plan->context;
-    plan->view = *view;
-    plan->view.offsets = NULL;
-    plan->view.indices = NULL;
-    plan->view.values = NULL;
+    plan->view = lr_without_arrays(*view);
     plan->size = (int32_t)view->rows;
     plan->resident = (lr_resident){.pattern = &plan->pattern, .scalar = view->scalar};
     plan->route = lr_first_route(plan);

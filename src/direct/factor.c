@@ -146,12 +146,8 @@ static linrail_status factor(linrail_direct *plan, const void *values, linrail_m
     LR_TRY(lr_plan_enter(plan, LR_PLAN_ANALYZED));
     linrail_context *context = plan->context;
     lr_plan_rewind(plan, LR_PLAN_ANALYZED);
-    LR_TRY(lr_check_range(context, "values", "memory", memory, LINRAIL_MEMORY_DEVICE));
-    bool has_entries = plan->pattern.stored_entries > 0;
-    if (!values && has_entries)
-        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "values is NULL");
     lr_device *holder = NULL;
-    LR_TRY(lr_device_holding(context, "values", has_entries ? values : NULL, memory, &holder));
+    LR_TRY(lr_values_holder(context, &plan->pattern, values, memory, &holder));
     LR_TRY(load_values(plan, holder, values));
     LR_TRY(lr_follow_values(plan, &plan->resident));
     return lr_factor_resident(plan);

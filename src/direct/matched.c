@@ -125,20 +125,15 @@ typedef struct graph_builder {
     const int32_t *vertex_of_column; /* NULL for pairs */
 } graph_builder;
 
-/* Entries that only pad the pattern to symmetry are always zero. */
-static bool is_stored(const lr_pattern *pattern, int64_t entry) {
-    return !pattern->map.sources || pattern->map.sources[entry] != LR_NO_SOURCE;
-}
-
 static int64_t list_crossing_neighbors(const graph_builder *build, int32_t vertex, int64_t *list) {
     const lr_graph *graph = &build->pattern->graph;
     int32_t column = build->partners[vertex];
     int64_t count = 0;
     for (int64_t entry = graph->starts[vertex]; entry < graph->starts[vertex + 1]; entry++)
-        if (is_stored(build->pattern, entry))
+        if (lr_is_stored(build->pattern, entry))
             list[count++] = build->vertex_of_column[graph->neighbors[entry]];
     for (int64_t entry = graph->starts[column]; entry < graph->starts[column + 1]; entry++)
-        if (is_stored(build->pattern, lr_find_entry(graph, graph->neighbors[entry], column)))
+        if (lr_is_stored(build->pattern, lr_find_entry(graph, graph->neighbors[entry], column)))
             list[count++] = graph->neighbors[entry];
     return count;
 }

@@ -88,10 +88,6 @@ linrail_status linrail_direct_report(linrail_direct *plan, linrail_report *repor
     ours.status = (int32_t)plan->status;
     ours.message = plan->message;
     list_figures(plan, &ours);
-    if (plan->choice.device) {
-        ours.device = plan->choice.device->name;
-        ours.device_reason = plan->choice.reason;
-        ours.precision = lr_is_single(plan->view.scalar) ? "single" : "double";
-    }
+    lr_report_choice(&plan->choice, plan->view.scalar, &ours);
     return lr_export_struct(report, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
 }

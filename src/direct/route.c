@@ -115,12 +115,7 @@ static linrail_status take_kind(linrail_direct *plan, lr_factor_kind kind,
 linrail_status lr_follow_values(linrail_direct *plan, const lr_resident *resident) {
     const lr_survey *survey = &resident->survey;
     plan->matching.is_current = false;
-    if (survey->most[LR_NONFINITE_MARK] > 0) {
-        position at = marked_position(plan, survey->most[LR_NONFINITE_MARK]);
-        return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
-                       "the matrix is NaN or infinite in row %" PRId64 ", column %" PRId64, at.row,
-                       at.column);
-    }
+    LR_TRY(lr_resident_check_finite(resident, plan->view.index_base));
     lr_factor_kind kind = choose_kind(plan, survey);
     if ((kind == LR_CHOLESKY && !suits(LR_LDL_HERMITIAN, survey)) ||
         (kind == LR_LU && plan->options.method == LINRAIL_METHOD_LDL))

@@ -4,19 +4,13 @@
 
 #include "backend/staging.h"
 #include "direct/plan.h"
+#include "sparse/operands.h"
 #include "sparse/view.h"
-
-/* B or X. */
-typedef struct operand {
-    linrail_dense view;
-    lr_device *holder;
-    lr_buffer *transit;
-} operand;
 
 typedef struct solver {
     linrail_direct *plan;
-    operand b;
-    operand x;
+    lr_operand b;
+    lr_operand x;
     bool conjugates; /* A^T x = b is A^H conj(x) = conj(b) */
     lr_solve_space space;
     linrail_stage stage;
@@ -24,56 +18,8 @@ typedef struct solver {
     lr_summary b_columns[LR_MAX_SOLVE_WIDTH];
 } solver;
 
-static linrail_status import_operand(linrail_direct *plan, const char *name,
-                                     const linrail_dense *theirs, operand *ours) {
-    linrail_context *context = plan->context;
-    linrail_dense *view = &ours->view;
-    LR_TRY(lr_import_dense(context, name, theirs, view));
-    if (view->rows != plan->size)
-        return LR_FAIL(context, LINRAIL_INVALID_INPUT,
-                       "%s has %" PRId64 " rows, but the matrix has %d", name, view->rows,
-                       plan->size);
-    if (view->scalar != plan->view.scalar)
-        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "%s is %s, but the matrix is %s", name,
-                       linrail_scalar_name(view->scalar), linrail_scalar_name(plan->view.scalar));
-    bool is_empty = view->rows == 0 || view->columns == 0;
-    return lr_device_holding(context, name, is_empty ? NULL : view->values, view->memory,
-                             &ours->holder);
-}
-
-/* Views that share a layout and leading dimension may interleave, as blocks of one matrix do. */
-static bool overlap_in_part(const linrail_dense *a, const linrail_dense *b) {
-    if (a->rows == 0 || a->columns == 0 || a->memory != b->memory)
-        return false;
-    if ((uintptr_t)a->values > (uintptr_t)b->values)
-        return overlap_in_part(b, a);
-    int64_t distance =
-        (int64_t)(((uintptr_t)b->values - (uintptr_t)a->values) / linrail_scalar_size(a->scalar));
-    int64_t last = (a->rows - 1) * lr_row_stride(a) + (a->columns - 1) * lr_column_stride(a);
-    if (distance > last)
-        return false;
-    bool is_alike = (a->rows == 1 || lr_row_stride(a) == lr_row_stride(b)) &&
-                    (a->columns == 1 || lr_column_stride(a) == lr_column_stride(b));
-    if (!is_alike || distance == 0)
-        return !is_alike;
-    int64_t length = a->layout == LINRAIL_ROW_MAJOR ? a->columns : a->rows;
-    int64_t shift = distance % a->leading_dimension;
-    return shift < length || shift + length > a->leading_dimension;
-}
-
-static linrail_status import_operands(solver *solve, const linrail_dense *b,
-                                      const linrail_dense *x) {
-    linrail_direct *plan = solve->plan;
-    LR_TRY(import_operand(plan, "b", b, &solve->b));
-    LR_TRY(import_operand(plan, "x", x, &solve->x));
-    if (solve->b.view.columns != solve->x.view.columns)
-        return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
-                       "b has %" PRId64 " columns, but x has %" PRId64, solve->b.view.columns,
-                       solve->x.view.columns);
-    if (overlap_in_part(&solve->b.view, &solve->x.view))
-        return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
-                       "x overlaps b; pass the same view for both, or separate memory");
-    return LINRAIL_OK;
+static lr_buffer *transit_of(const solver *solve, const lr_operand *side) {
+    return &solve->plan->transit[side == &solve->x];
 }
 
 static int64_t block_bytes(const solver *solve) {
@@ -82,11 +28,11 @@ static int64_t block_bytes(const solver *solve) {
 }
 
 /* Whether the operand is a block as it lies. */
-static bool is_packed(const solver *solve, const operand *side) {
+static bool is_packed(const solver *solve, const lr_operand *side) {
     return solve->space.width == 1 && lr_row_stride(&side->view) == 1 && !solve->conjugates;
 }
 
-static bool needs_transit(const solver *solve, const operand *side) {
+static bool needs_transit(const solver *solve, const lr_operand *side) {
     return side->holder != solve->plan->choice.device && !is_packed(solve, side);
 }
 
@@ -105,19 +51,19 @@ static int32_t choose_width(linrail_direct *plan, int64_t columns) {
 static linrail_status take_workspace(solver *solve) {
     linrail_direct *plan = solve->plan;
     LR_TRY(lr_plan_solve_space(plan, choose_width(plan, solve->b.view.columns), &solve->space));
-    const operand *sides[] = {&solve->b, &solve->x};
+    const lr_operand *sides[] = {&solve->b, &solve->x};
     for (size_t side = 0; side < LR_COUNT(sides); side++)
         if (needs_transit(solve, sides[side]))
-            LR_TRY(lr_buffer_reserve(sides[side]->transit, sides[side]->holder, block_bytes(solve),
-                                     "packing right-hand sides"));
+            LR_TRY(lr_buffer_reserve(transit_of(solve, sides[side]), sides[side]->holder,
+                                     block_bytes(solve), "packing right-hand sides"));
     return LINRAIL_OK;
 }
 
 /* The move from the operand's columns at `first` to a packed block on its own device. */
-static lr_move packing(const solver *solve, const operand *side, int64_t first, void *block) {
+static lr_move packing(const solver *solve, const lr_operand *side, int64_t first, void *block) {
     const linrail_dense *view = &side->view;
     int64_t offset = first * lr_column_stride(view) * (int64_t)linrail_scalar_size(view->scalar);
-    void *packed = needs_transit(solve, side) ? side->transit->memory : block;
+    void *packed = needs_transit(solve, side) ? transit_of(solve, side)->memory : block;
     return (lr_move){
         .rows = view->rows,
         .columns = (int32_t)lr_min(solve->space.width, view->columns - first),
@@ -255,12 +201,10 @@ static linrail_status solve_system(linrail_direct *plan, linrail_operation opera
     LR_TRY(lr_check_range(context, "solve", "operation", operation, LINRAIL_CONJUGATE_TRANSPOSE));
     solver solve = {
         .plan = plan,
-        .b.transit = &plan->transit[0],
-        .x.transit = &plan->transit[1],
         .use = {plan, &solve.space, operation != LINRAIL_PLAIN, &solve.stage},
         .conjugates = operation == LINRAIL_TRANSPOSE && lr_is_complex(plan->view.scalar),
     };
-    LR_TRY(import_operands(&solve, b, x));
+    LR_TRY(lr_import_operands(context, &plan->view, b, x, &solve.b, &solve.x));
     plan->result.gmres_iterations = 0;
     solve.stage = lr_stage_begin(context, "solve", plan->choice.device->name);
     bool is_empty = solve.b.view.rows == 0 || solve.b.view.columns == 0;

@@ -18,6 +18,11 @@ typedef struct lr_pattern {
 /* Checks the indices of an imported view, wherever they lie, and builds its pattern in `pool`. */
 linrail_status lr_pattern_create(lr_pool *pool, const linrail_sparse *view, lr_pattern *pattern);
 
+/* False for an entry that only pads the pattern to symmetry, and so is always zero. */
+static inline bool lr_is_stored(const lr_pattern *pattern, int64_t entry) {
+    return !pattern->map.sources || pattern->map.sources[entry] != LR_NO_SOURCE;
+}
+
 /* The row that holds an entry. */
 int32_t lr_row_of_entry(const lr_graph *graph, int64_t entry);
 

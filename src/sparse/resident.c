@@ -1,6 +1,7 @@
 #include "sparse/resident.h"
 
 #include "backend/staging.h"
+#include "sparse/view.h"
 
 enum {
     MOST_REBALANCINGS = 12 /* each halves the exponents that are left */
@@ -92,6 +93,27 @@ linrail_status lr_resident_load(lr_resident *resident, lr_device *holder, const 
         LR_TRY(lr_synchronize(holder));
     kernels_of(resident)->scale_by_diagonal(device, &resident->matrix, resident->scaling);
     return survey(resident);
+}
+
+linrail_status lr_resident_check_finite(const lr_resident *resident, int32_t index_base) {
+    int64_t mark = (int64_t)resident->survey.most[LR_NONFINITE_MARK];
+    if (mark == 0)
+        return LINRAIL_OK;
+    const lr_graph *graph = &resident->pattern->graph;
+    int64_t entry = resident->pattern->entries - mark;
+    return LR_FAIL(resident->device->context, LINRAIL_INVALID_INPUT,
+                   "the matrix is NaN or infinite in row %d, column %d",
+                   lr_row_of_entry(graph, entry) + index_base,
+                   graph->neighbors[entry] + index_base);
+}
+
+linrail_status lr_values_holder(linrail_context *context, const lr_pattern *pattern,
+                                const void *values, linrail_memory memory, lr_device **holder) {
+    LR_TRY(lr_check_range(context, "values", "memory", memory, LINRAIL_MEMORY_DEVICE));
+    bool has_entries = pattern->stored_entries > 0;
+    if (!values && has_entries)
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "values is NULL");
+    return lr_device_holding(context, "values", has_entries ? values : NULL, memory, holder);
 }
 
 void lr_resident_set_matched_scales(lr_resident *resident, const double *scales) {

@@ -29,6 +29,13 @@ int64_t lr_resident_bytes(const lr_resident *resident, linrail_memory memory);
 /* Copies the caller's values in, scales them to a unit diagonal, and surveys them. */
 linrail_status lr_resident_load(lr_resident *resident, lr_device *holder, const void *values);
 
+/* Fails, with the place in the caller's numbering, if a loaded value is NaN or infinite. */
+linrail_status lr_resident_check_finite(const lr_resident *resident, int32_t index_base);
+
+/* Checks a caller's values for a pattern, and finds the device that holds them. */
+linrail_status lr_values_holder(linrail_context *context, const lr_pattern *pattern,
+                                const void *values, linrail_memory memory, lr_device **holder);
+
 /* Keeps the scalings of rows and then columns that a matching found. */
 void lr_resident_set_matched_scales(lr_resident *resident, const double *scales);
 

@@ -35,6 +35,14 @@ static inline void lr_store_index(void *array, int32_t index_type, int64_t posit
         ((int32_t *)array)[position] = (int32_t)value;
 }
 
+/* What a plan may keep of a view. */
+static inline linrail_sparse lr_without_arrays(linrail_sparse view) {
+    view.offsets = NULL;
+    view.indices = NULL;
+    view.values = NULL;
+    return view;
+}
+
 /* A line is a row of a CSR matrix or a column of a CSC matrix. */
 static inline int64_t lr_line_count(const linrail_sparse *matrix) {
     return matrix->format == LINRAIL_CSR ? matrix->rows : matrix->columns;

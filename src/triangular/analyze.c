@@ -1,0 +1,168 @@
+/* A triangular plan takes its pattern, and its values. */
+#include <inttypes.h>
+
+#include "backend/staging.h"
+#include "sparse/view.h"
+#include "triangular/plan.h"
+
+/* The first entry below the diagonal, or above it, that the caller's matrix holds; or -1. */
+static int64_t first_entry_on_side(const lr_pattern *pattern, bool is_lower) {
+    const lr_graph *graph = &pattern->graph;
+    for (int32_t row = 0; row < graph->size; row++) {
+        for (int64_t entry = graph->starts[row]; entry < graph->starts[row + 1]; entry++) {
+            int32_t column = graph->neighbors[entry];
+            if (column != row && (column < row) == is_lower && lr_is_stored(pattern, entry))
+                return entry;
+        }
+    }
+    return -1;
+}
+
+static linrail_status find_triangle(linrail_triangular *plan) {
+    plan->is_lower = plan->options.triangle != LINRAIL_TRIANGLE_UPPER;
+    if (plan->options.triangle != LINRAIL_TRIANGLE_AUTO)
+        return LINRAIL_OK;
+    int64_t above = first_entry_on_side(&plan->pattern, false);
+    plan->is_lower = above < 0;
+    int64_t below = plan->is_lower ? -1 : first_entry_on_side(&plan->pattern, true);
+    if (below < 0)
+        return LINRAIL_OK;
+    const lr_graph *graph = &plan->pattern.graph;
+    int32_t base = plan->view.index_base;
+    return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
+                   "the matrix is not triangular: it has entries at (%d, %d) and at (%d, %d); say "
+                   "which triangle to use",
+                   lr_row_of_entry(graph, below) + base, graph->neighbors[below] + base,
+                   lr_row_of_entry(graph, above) + base, graph->neighbors[above] + base);
+}
+
+/* One solve is too little work to repay a copy, so `auto` goes by where the values lie. */
+static linrail_status choose_device(linrail_triangular *plan) {
+    double bytes = (double)linrail_scalar_size(plan->view.scalar) * (double)plan->pattern.entries;
+    lr_job job = {.scalar = plan->view.scalar,
+                  .input_bytes = bytes,
+                  .input_on_gpu = plan->view.value_memory == LINRAIL_MEMORY_DEVICE};
+    return lr_choose_device(plan->context, &job, &plan->choice);
+}
+
+static int64_t lay_out(linrail_triangular *plan, const lr_sweep *on_host, char *memory) {
+    lr_arena arena = {.device = plan->choice.device, .memory = memory};
+    size_t value_size = linrail_scalar_size(plan->view.scalar);
+    int64_t size = plan->view.rows;
+    for (int index = 0; index < LR_SWEEPS; index++) {
+        lr_sweep *sweep = &plan->sweeps[index];
+        *sweep = on_host[index];
+        sweep->rows = LR_SHARE(&arena, sweep->rows, size);
+        sweep->starts = LR_SHARE(&arena, sweep->starts, size + 1);
+        sweep->needs = LR_SHARE(&arena, sweep->needs, sweep->term_count);
+        sweep->sources = LR_SHARE(&arena, sweep->sources, sweep->term_count + size);
+        sweep->values = lr_arena_take(&arena, sweep->term_count + size, value_size);
+    }
+    plan->work = lr_arena_take(&arena, size + 1, value_size);
+    plan->column = lr_arena_take(&arena, size, value_size);
+    return arena.bytes;
+}
+
+static linrail_status schedule(linrail_triangular *plan) {
+    lr_sweep on_host[LR_SWEEPS];
+    for (int transposed = 0; transposed < LR_SWEEPS; transposed++) {
+        lr_sweep_form form = {.is_lower = plan->is_lower != transposed,
+                              .is_transposed = transposed,
+                              .may_be_padded = plan->options.triangle != LINRAIL_TRIANGLE_AUTO &&
+                                               plan->pattern.map.sources,
+                              .is_unit = plan->options.unit_diagonal,
+                              .by_levels = lr_triangular_kernels_of(plan)->wants_levels};
+        LR_TRY(lr_progress(plan->context, "analyze", (1.0 + transposed) / (1 + LR_SWEEPS)));
+        LR_TRY(lr_build_sweep(&plan->pool, &plan->pattern, form, &on_host[transposed]));
+    }
+    lr_device *device = plan->choice.device;
+    LR_TRY(lr_buffer_reserve(&plan->storage, device, lay_out(plan, on_host, NULL),
+                             "the triangular plan"));
+    lay_out(plan, on_host, plan->storage.memory);
+    plan->resident =
+        (lr_resident){.device = device, .pattern = &plan->pattern, .scalar = plan->view.scalar};
+    return lr_synchronize(device);
+}
+
+static linrail_status take_pattern(linrail_triangular *plan, const linrail_sparse *view) {
+    LR_TRY(lr_progress(plan->context, "analyze", 0));
+    LR_TRY(lr_pattern_create(&plan->pool, view, &plan->pattern));
+    LR_TRY(find_triangle(plan));
+    if (!plan->choice.device)
+        LR_TRY(choose_device(plan));
+    return schedule(plan);
+}
+
+/* The resident matrix leaves a row unscaled exactly if its diagonal is zero. */
+static linrail_status refuse_zero_diagonal(linrail_triangular *plan) {
+    double *excess = lr_allocate(plan->context, plan->view.rows, sizeof *excess);
+    if (!excess)
+        return LINRAIL_OUT_OF_MEMORY;
+    linrail_status status = lr_fetch(plan->choice.device, excess, plan->resident.scaling.excess,
+                                     plan->view.rows * (int64_t)sizeof *excess);
+    int64_t row = 0;
+    while (status == LINRAIL_OK && row < plan->view.rows - 1 && excess[row] != 1)
+        row++;
+    lr_free(plan->context, excess);
+    LR_TRY(status);
+    return LR_FAIL(plan->context, LINRAIL_SINGULAR,
+                   "the diagonal entry of row %" PRId64 " is zero or missing; if the diagonal is "
+                   "meant to be 1, say that it is a unit one",
+                   row + plan->view.index_base);
+}
+
+static linrail_status load_values(linrail_triangular *plan, lr_device *holder, const void *values) {
+    lr_device *device = plan->choice.device;
+    LR_TRY(lr_resident_load(&plan->resident, holder, values));
+    LR_TRY(lr_resident_check_finite(&plan->resident, plan->view.index_base));
+    if (!plan->options.unit_diagonal && plan->resident.survey.most[LR_HAS_ZERO_DIAGONAL] > 0)
+        return refuse_zero_diagonal(plan);
+    for (int index = 0; index < LR_SWEEPS; index++)
+        lr_triangular_kernels_of(plan)->gather(device, &plan->sweeps[index],
+                                               plan->resident.matrix.values);
+    return lr_synchronize(device);
+}
+
+static linrail_status set_values(linrail_triangular *plan, const void *values,
+                                 linrail_memory memory) {
+    LR_TRY(lr_triangular_enter(plan));
+    linrail_context *context = plan->context;
+    if (!plan->is_analyzed)
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT,
+                       "the plan needs a successful linrail_triangular_analyze first");
+    plan->has_values = false;
+    lr_device *holder = NULL;
+    LR_TRY(lr_values_holder(context, &plan->pattern, values, memory, &holder));
+    linrail_stage stage = lr_stage_begin(context, "values", plan->choice.device->name);
+    linrail_status status = load_values(plan, holder, values);
+    lr_stage_replace(context, &plan->ledger, stage);
+    plan->has_values = status == LINRAIL_OK;
+    return status;
+}
+
+static linrail_status analyze(linrail_triangular *plan, const linrail_sparse *t) {
+    LR_TRY(lr_triangular_enter(plan));
+    linrail_context *context = plan->context;
+    linrail_sparse view;
+    LR_TRY(lr_import_square(context, "t", t, &view));
+    lr_triangular_clear(plan);
+    plan->view = lr_without_arrays(view);
+    linrail_stage stage = lr_stage_begin(context, "analyze", lr_cpu(context)->name);
+    stage.seconds = lr_stage_seconds(&context->ledger, "start");
+    linrail_status status = take_pattern(plan, &view);
+    stage.seconds -= lr_stage_seconds(&context->ledger, "start"); /* a stage of its own */
+    lr_stage_replace(context, &plan->ledger, stage);
+    LR_TRY(status);
+    plan->is_analyzed = true;
+    bool has_values = view.values || plan->pattern.stored_entries == 0;
+    return has_values ? set_values(plan, view.values, view.value_memory) : LINRAIL_OK;
+}
+
+linrail_status linrail_triangular_analyze(linrail_triangular *plan, const linrail_sparse *t) {
+    return lr_triangular_leave(plan, analyze(plan, t));
+}
+
+linrail_status linrail_triangular_set_values(linrail_triangular *plan, const void *values,
+                                             linrail_memory memory) {
+    return lr_triangular_leave(plan, set_values(plan, values, memory));
+}

@@ -1,0 +1,83 @@
+/* A triangular plan's life, and its report. */
+#include "triangular/plan.h"
+
+#include <stdio.h>
+
+#include "sparse/view.h"
+
+linrail_status linrail_triangular_create(linrail_context *context,
+                                         const linrail_triangular_options *options,
+                                         linrail_triangular **created) {
+    if (created)
+        *created = NULL;
+    if (!context)
+        return LINRAIL_INVALID_INPUT;
+    lr_clear_failure(context);
+    if (!created)
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "the address for the plan is NULL");
+    linrail_triangular_options ours;
+    LR_TRY(lr_import_struct(context, "options", options, &ours, sizeof ours));
+    LR_TRY(lr_check_range(context, "options", "triangle", ours.triangle, LINRAIL_TRIANGLE_UPPER));
+    LR_TRY(lr_check_range(context, "options", "reserved", ours.reserved, 0));
+    *created = lr_allocate(context, 1, sizeof **created);
+    if (!*created)
+        return LINRAIL_OUT_OF_MEMORY;
+    **created = (linrail_triangular){.context = context, .options = ours, .pool.context = context};
+    return LINRAIL_OK;
+}
+
+void lr_triangular_clear(linrail_triangular *plan) {
+    plan->is_analyzed = false;
+    plan->has_values = false;
+    plan->ledger.stage_count = 0;
+    lr_buffer_release(&plan->transit);
+    lr_buffer_release(&plan->storage);
+    lr_resident_release(&plan->resident);
+    lr_pool_release(&plan->pool);
+}
+
+void linrail_triangular_destroy(linrail_triangular *plan) {
+    if (!plan)
+        return;
+    lr_triangular_clear(plan);
+    lr_free(plan->context, plan);
+}
+
+linrail_status lr_triangular_enter(linrail_triangular *plan) {
+    if (!plan)
+        return LINRAIL_INVALID_INPUT;
+    lr_clear_failure(plan->context);
+    lr_device *device = plan->choice.device;
+    return device && !device->is_host ? lr_require_gpu(plan->context, &device) : LINRAIL_OK;
+}
+
+linrail_status lr_triangular_leave(linrail_triangular *plan, linrail_status status) {
+    if (plan) {
+        plan->status = status;
+        snprintf(plan->message, sizeof plan->message, "%s", plan->context->message);
+    }
+    return status;
+}
+
+linrail_status linrail_triangular_wait(linrail_triangular *plan) {
+    LR_TRY(lr_triangular_enter(plan));
+    lr_device *device = plan->choice.device;
+    return lr_triangular_leave(plan, device ? lr_synchronize(device) : LINRAIL_OK);
+}
+
+linrail_status linrail_triangular_report(linrail_triangular *plan, linrail_report *report) {
+    if (!plan)
+        return LINRAIL_INVALID_INPUT;
+    const char *triangle = plan->is_lower ? "lower" : "upper";
+    plan->figures[0] = lr_text_figure("triangle", plan->is_analyzed ? triangle : NULL);
+    plan->figures[1] = lr_count_figure("levels", plan->is_analyzed ? plan->sweeps[0].levels : -1);
+    for (int figure = 0; figure < LR_TRIANGULAR_FIGURES; figure++)
+        plan->figure_list[figure] = &plan->figures[figure];
+    linrail_report ours = lr_ledger_report(plan->context, &plan->ledger);
+    ours.status = (int32_t)plan->status;
+    ours.message = plan->message;
+    ours.figures = plan->figure_list;
+    ours.figure_count = LR_TRIANGULAR_FIGURES;
+    lr_report_choice(&plan->choice, plan->view.scalar, &ours);
+    return lr_export_struct(report, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+}
