@@ -5,6 +5,7 @@
 #include <linrail/context.h>
 #include <linrail/direct.h>
 #include <linrail/io.h>
+#include <linrail/krylov.h>
 #include <linrail/matrix.h>
 #include <linrail/order.h>
 #include <linrail/report.h>
