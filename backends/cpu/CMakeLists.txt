@@ -1,11 +1,12 @@
-target_sources(linrail_core PRIVATE device.c blas_threads.c tasks.c)
+target_sources(linrail_core PRIVATE device.c blas_threads.c integer.c programs.c tasks.c)
+target_include_directories(linrail_core PRIVATE ..)
 
 # The files in typed/ are compiled once for each linrail_scalar.
 file(GLOB typed_sources CONFIGURE_DEPENDS typed/*.c)
 foreach(scalar RANGE 3)
     add_library(linrail_cpu_${scalar} OBJECT ${typed_sources})
     target_compile_definitions(linrail_cpu_${scalar} PRIVATE LR_SCALAR=${scalar})
-    target_include_directories(linrail_cpu_${scalar} PRIVATE .)
+    target_include_directories(linrail_cpu_${scalar} PRIVATE . ..)
     # Plain complex products: the C standard's recovery of infinities would stop vectorization.
     target_compile_options(linrail_cpu_${scalar} PRIVATE $<$<C_COMPILER_ID:GNU>:-fcx-limited-range>)
     target_link_libraries(linrail_cpu_${scalar} PRIVATE linrail_private)

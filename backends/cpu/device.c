@@ -5,8 +5,7 @@
 #include "backend/delayed_kernels.h"
 #include "backend/devices.h"
 #include "backend/direct_kernels.h"
-#include "backend/triangular_kernels.h"
-#include "backend/vector_kernels.h"
+#include "backend/row_programs.h"
 #include "base/machine.h"
 #include "blas.h"
 
@@ -20,6 +19,12 @@ extern const lr_sparse_kernels FOR_EACH_TYPE(, lr_cpu_sparse);
 extern const lr_direct_kernels FOR_EACH_TYPE(, lr_cpu_direct);
 extern const lr_direct_kernels FOR_EACH_TYPE(, lr_cpu_pivoted);
 extern const lr_delayed_kernels FOR_EACH_TYPE(, lr_cpu_delayed);
+extern const lr_algebra_kernels FOR_EACH_TYPE(, lr_cpu_algebra);
+extern const lr_product_kernels FOR_EACH_TYPE(, lr_cpu_product);
+extern const lr_krylov_kernels FOR_EACH_TYPE(, lr_cpu_krylov);
+extern const lr_value_programs FOR_EACH_TYPE(, lr_cpu_value_programs);
+extern const lr_integer_kernels lr_cpu_integer;
+extern const lr_graph_programs lr_cpu_graph_programs;
 
 static int64_t free_bytes(lr_device *device) {
     (void)device;
@@ -54,6 +59,12 @@ void lr_cpu_open(linrail_context *context, lr_device *device) {
         .direct = {FOR_EACH_TYPE(&, lr_cpu_direct)},
         .pivoted = {FOR_EACH_TYPE(&, lr_cpu_pivoted)},
         .delayed = {FOR_EACH_TYPE(&, lr_cpu_delayed)},
+        .algebra = {FOR_EACH_TYPE(&, lr_cpu_algebra)},
+        .product = {FOR_EACH_TYPE(&, lr_cpu_product)},
+        .krylov = {FOR_EACH_TYPE(&, lr_cpu_krylov)},
+        .value_programs = {FOR_EACH_TYPE(&, lr_cpu_value_programs)},
+        .integer = &lr_cpu_integer,
+        .graph_programs = &lr_cpu_graph_programs,
     };
     snprintf(device->libraries, sizeof device->libraries, "%s", lr_blas_description());
     lr_machine_model(device->description, sizeof device->description);

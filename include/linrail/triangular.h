@@ -24,8 +24,8 @@ typedef struct linrail_triangular_options {
     size_t struct_size;
     int32_t triangle;      /* a linrail_triangle */
     int32_t unit_diagonal; /* take the diagonal as 1, whatever is stored there */
-    /* A solve on the GPU whose B and X lie there only joins the context's stream, and returns. It
-     * is not timed, and a failure shows in the next call that waits. */
+    /* A solve on the GPU whose B and X lie there only joins the context's stream, and returns. A
+     * failure shows in the next call that waits. */
     int32_t asynchronous;
     int32_t reserved;
 } linrail_triangular_options;
@@ -51,7 +51,7 @@ linrail_status linrail_triangular_set_values(linrail_triangular *plan, const voi
 linrail_status linrail_triangular_solve(linrail_triangular *plan, linrail_operation operation,
                                         const linrail_dense *b, const linrail_dense *x);
 
-/* Waits for the plan's asynchronous solves. */
+/* Waits for the plan's asynchronous solves, and gives the report the latest one's time. */
 linrail_status linrail_triangular_wait(linrail_triangular *plan);
 
 /* The stages are "analyze", "values" and "solve". The figures are `triangle` ("lower" or "upper"),

@@ -9,7 +9,7 @@
 #include <linrail/context.h>
 
 enum {
-    LR_SEAM_VERSION = 2, /* raise it with any change to a struct or table of the seam */
+    LR_SEAM_VERSION = 3, /* raise it with any change to a struct or table of the seam */
     LR_DEVICE_TEXT_CAPACITY = 256,
     LR_STAGING_SLOTS = 4
 };
@@ -50,6 +50,21 @@ typedef struct lr_device_services {
     /* Marks the work so far with a staging slot's number, and waits for such a mark. */
     void (*mark)(lr_device *device, int slot);
     void (*await_mark)(lr_device *device, int slot);
+    /* Memory from a pool, in the order of the work and without waiting for it. */
+    void *(*borrow)(lr_device *device, size_t bytes);
+    void (*give_back)(lr_device *device, void *memory);
+    void *(*stream)(lr_device *device);
+    /* Kernels called between the first two are recorded, not run. A recording that failed is NULL.
+     */
+    void (*begin_recording)(lr_device *device);
+    void *(*end_recording)(lr_device *device);
+    void (*replay)(lr_device *device, void *recording);
+    void (*release_recording)(lr_device *device, void *recording);
+    /* A timer starts and stops in the order of the work, and is read after synchronizing. */
+    void *(*create_timer)(lr_device *device);
+    void (*press_timer)(lr_device *device, void *timer, bool stops);
+    double (*timer_seconds)(lr_device *device, void *timer);
+    void (*release_timer)(lr_device *device, void *timer);
 } lr_device_services;
 
 struct lr_device {
@@ -70,6 +85,13 @@ struct lr_device {
     const struct lr_direct_kernels *pivoted[LR_SCALAR_TYPES]; /* L D L^T and LU */
     const struct lr_triangular_kernels *triangular[LR_SCALAR_TYPES];
     const struct lr_delayed_kernels *delayed[LR_SCALAR_TYPES]; /* the host alone has these */
+    const struct lr_algebra_kernels *algebra[LR_SCALAR_TYPES];
+    const struct lr_product_kernels *product[LR_SCALAR_TYPES];
+    const struct lr_krylov_kernels *krylov[LR_SCALAR_TYPES];
+    const struct lr_value_programs *value_programs[LR_SCALAR_TYPES];
+    /* These two serve every type. */
+    const struct lr_integer_kernels *integer;
+    const struct lr_graph_programs *graph_programs;
 };
 
 /* A plug-in's one export. It fills `device`, or writes to `why_not` and returns false. Its first

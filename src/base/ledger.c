@@ -22,16 +22,20 @@ static int32_t find_stage(const lr_ledger *ledger, const char *name) {
     return position;
 }
 
-void lr_stage_replace(const linrail_context *context, lr_ledger *ledger, linrail_stage stage) {
-    stage.seconds += lr_seconds() - context->created_seconds - stage.start_seconds;
-    stage.bytes_to_device += context->bytes_to_device;
-    stage.bytes_to_host += context->bytes_to_host;
+void lr_stage_enter(lr_ledger *ledger, linrail_stage stage) {
     int32_t position = find_stage(ledger, stage.name);
     if (position == LR_MAX_STAGES)
         return;
     ledger->stages[position] = stage;
     if (position == ledger->stage_count)
         ledger->stage_count++;
+}
+
+void lr_stage_replace(const linrail_context *context, lr_ledger *ledger, linrail_stage stage) {
+    stage.seconds += lr_seconds() - context->created_seconds - stage.start_seconds;
+    stage.bytes_to_device += context->bytes_to_device;
+    stage.bytes_to_host += context->bytes_to_host;
+    lr_stage_enter(ledger, stage);
 }
 
 void lr_stage_add(const linrail_context *context, lr_ledger *ledger, linrail_stage stage) {

@@ -27,6 +27,9 @@ linrail_stage lr_stage_begin(const linrail_context *context, const char *name, c
 void lr_stage_replace(const linrail_context *context, lr_ledger *ledger, linrail_stage stage);
 void lr_stage_add(const linrail_context *context, lr_ledger *ledger, linrail_stage stage);
 
+/* Enters a stage that was measured otherwise, in place of an earlier run of that name. */
+void lr_stage_enter(lr_ledger *ledger, linrail_stage stage);
+
 /* The time entered under a name, or 0. */
 double lr_stage_seconds(const lr_ledger *ledger, const char *name);
 

@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
+#include "backend/staging.h"
 #include "sparse/view.h"
 
-static linrail_status import_operand(linrail_context *context, const linrail_sparse *matrix,
-                                     const char *name, const linrail_dense *theirs,
-                                     lr_operand *ours) {
+linrail_status lr_import_operand(linrail_context *context, const linrail_sparse *matrix,
+                                 const char *name, const linrail_dense *theirs, lr_operand *ours) {
     linrail_dense *view = &ours->view;
     LR_TRY(lr_import_dense(context, name, theirs, view));
     if (view->rows != matrix->rows)
@@ -44,8 +44,8 @@ static bool overlap_in_part(const linrail_dense *a, const linrail_dense *b) {
 linrail_status lr_import_operands(linrail_context *context, const linrail_sparse *matrix,
                                   const linrail_dense *given_b, const linrail_dense *given_x,
                                   lr_operand *b, lr_operand *x) {
-    LR_TRY(import_operand(context, matrix, "b", given_b, b));
-    LR_TRY(import_operand(context, matrix, "x", given_x, x));
+    LR_TRY(lr_import_operand(context, matrix, "b", given_b, b));
+    LR_TRY(lr_import_operand(context, matrix, "x", given_x, x));
     if (b->view.columns != x->view.columns)
         return LR_FAIL(context, LINRAIL_INVALID_INPUT,
                        "b has %" PRId64 " columns, but x has %" PRId64, b->view.columns,
@@ -54,4 +54,46 @@ linrail_status lr_import_operands(linrail_context *context, const linrail_sparse
         return LR_FAIL(context, LINRAIL_INVALID_INPUT,
                        "x overlaps b; pass the same view for both, or separate memory");
     return LINRAIL_OK;
+}
+
+lr_strided lr_columns_from(const lr_operand *side, int64_t first) {
+    const linrail_dense *view = &side->view;
+    int64_t offset = first * lr_column_stride(view) * (int64_t)linrail_scalar_size(view->scalar);
+    return (lr_strided){(char *)view->values + offset, lr_row_stride(view), lr_column_stride(view),
+                        NULL};
+}
+
+/* A column with gaps is packed on the device that holds it. */
+static linrail_status ferry(const lr_operand *side, int64_t column, lr_device *device, void *vector,
+                            lr_buffer *transit, bool is_inbound) {
+    lr_device *holder = side->holder;
+    int64_t bytes = side->view.rows * (int64_t)linrail_scalar_size(side->view.scalar);
+    lr_strided callers = lr_columns_from(side, column);
+    lr_strided packed = {holder == device ? vector : callers.values, 1, 0, NULL};
+    bool moves = holder == device || callers.row_stride != 1;
+    if (holder != device && moves) {
+        LR_TRY(lr_buffer_reserve(transit, holder, bytes, "packing a column"));
+        packed.values = transit->memory;
+    }
+    lr_move move = {.rows = side->view.rows,
+                    .columns = 1,
+                    .to = is_inbound ? packed : callers,
+                    .from = is_inbound ? callers : packed};
+    if (holder != device && !is_inbound)
+        lr_copy(holder, packed.values, device, vector, bytes);
+    if (moves)
+        holder->vector[side->view.scalar]->move(holder, &move);
+    if (holder != device && is_inbound)
+        lr_copy(device, vector, holder, packed.values, bytes);
+    return holder == device ? LINRAIL_OK : lr_synchronize(holder);
+}
+
+linrail_status lr_load_column(const lr_operand *side, int64_t column, lr_device *device,
+                              void *vector, lr_buffer *transit) {
+    return ferry(side, column, device, vector, transit, true);
+}
+
+linrail_status lr_store_column(const lr_operand *side, int64_t column, lr_device *device,
+                               void *vector, lr_buffer *transit) {
+    return ferry(side, column, device, vector, transit, false);
 }

@@ -72,8 +72,7 @@ static linrail_status copy_values(lr_resident *resident, lr_device *holder, cons
 }
 
 static linrail_status survey(lr_resident *resident) {
-    /* Assembly in floating point leaves about this much asymmetry. */
-    const double tolerance = 256 * lr_epsilon(resident->scalar);
+    const double tolerance = lr_symmetry_tolerance(resident->scalar);
     lr_device *device = resident->device;
     device->services->zero(device, resident->findings, sizeof *resident->findings);
     kernels_of(resident)->survey(device, &resident->matrix, resident->scaling,
@@ -81,13 +80,18 @@ static linrail_status survey(lr_resident *resident) {
     return lr_fetch(device, &resident->survey, resident->findings, sizeof resident->survey);
 }
 
+linrail_status lr_resident_reserve(lr_resident *resident) {
+    if (resident->storage.memory)
+        return LINRAIL_OK;
+    LR_TRY(lr_buffer_reserve(&resident->storage, resident->device, storage_bytes(resident),
+                             "the matrix"));
+    lay_out(resident, resident->storage.memory);
+    return LINRAIL_OK;
+}
+
 linrail_status lr_resident_load(lr_resident *resident, lr_device *holder, const void *values) {
     lr_device *device = resident->device;
-    if (!resident->storage.memory) {
-        LR_TRY(
-            lr_buffer_reserve(&resident->storage, device, storage_bytes(resident), "the matrix"));
-        lay_out(resident, resident->storage.memory);
-    }
+    LR_TRY(lr_resident_reserve(resident));
     LR_TRY(copy_values(resident, holder, values));
     if (holder != device && !holder->is_host)
         LR_TRY(lr_synchronize(holder));

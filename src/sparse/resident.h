@@ -23,8 +23,16 @@ typedef struct lr_resident {
     lr_survey *findings;
 } lr_resident;
 
+/* Assembly in floating point leaves about this much asymmetry. */
+static inline double lr_symmetry_tolerance(linrail_scalar scalar) {
+    return 256 * lr_epsilon(scalar);
+}
+
 /* What the first lr_resident_load takes, for values that come from `memory`. */
 int64_t lr_resident_bytes(const lr_resident *resident, linrail_memory memory);
+
+/* Takes the memory and brings the pattern to the device, unless that was done before. */
+linrail_status lr_resident_reserve(lr_resident *resident);
 
 /* Copies the caller's values in, scales them to a unit diagonal, and surveys them. */
 linrail_status lr_resident_load(lr_resident *resident, lr_device *holder, const void *values);

@@ -45,43 +45,42 @@ static linrail_status choose_device(linrail_triangular *plan) {
     return lr_choose_device(plan->context, &job, &plan->choice);
 }
 
-static int64_t lay_out(linrail_triangular *plan, const lr_sweep *on_host, char *memory) {
-    lr_arena arena = {.device = plan->choice.device, .memory = memory};
-    size_t value_size = linrail_scalar_size(plan->view.scalar);
-    int64_t size = plan->view.rows;
-    for (int index = 0; index < LR_SWEEPS; index++) {
-        lr_sweep *sweep = &plan->sweeps[index];
-        *sweep = on_host[index];
-        sweep->rows = LR_SHARE(&arena, sweep->rows, size);
-        sweep->starts = LR_SHARE(&arena, sweep->starts, size + 1);
-        sweep->needs = LR_SHARE(&arena, sweep->needs, sweep->term_count);
-        sweep->sources = LR_SHARE(&arena, sweep->sources, sweep->term_count + size);
-        sweep->values = lr_arena_take(&arena, sweep->term_count + size, value_size);
+/* T and its transpose have mirrored patterns, so one ranking serves both sweeps. */
+static linrail_status schedule(linrail_triangular *plan) {
+    lr_builder *builder = &plan->builder;
+    bool may_be_padded = plan->options.triangle != LINRAIL_TRIANGLE_AUTO;
+    lr_sweep sweep = {.triangle = {.pattern = plan->resident.matrix.pattern,
+                                   .sources = may_be_padded ? plan->resident.map.sources : NULL,
+                                   .is_lower = true,
+                                   .is_transposed = !plan->is_lower}};
+    lr_ranking ranking;
+    LR_TRY(lr_rank_rows(builder, &builder->scratch, &sweep.triangle, false, &ranking));
+    LR_TRY(lr_place_rows(builder, &plan->store, &ranking, &sweep));
+    for (int transposed = 0; transposed < LR_SWEEPS; transposed++) {
+        LR_TRY(lr_progress(plan->context, "analyze", (1.0 + transposed) / (1 + LR_SWEEPS)));
+        sweep.triangle.is_lower = plan->is_lower != transposed;
+        sweep.triangle.is_transposed = transposed;
+        LR_TRY(lr_plan_sweep(builder, &plan->store, plan->options.unit_diagonal, &sweep));
+        plan->sweeps[transposed] = sweep;
     }
-    plan->work = lr_arena_take(&arena, size + 1, value_size);
-    plan->column = lr_arena_take(&arena, size, value_size);
-    return arena.bytes;
+    lr_store_release(&builder->scratch);
+    return lr_synchronize(builder->device);
 }
 
-static linrail_status schedule(linrail_triangular *plan) {
-    lr_sweep on_host[LR_SWEEPS];
-    for (int transposed = 0; transposed < LR_SWEEPS; transposed++) {
-        lr_sweep_form form = {.is_lower = plan->is_lower != transposed,
-                              .is_transposed = transposed,
-                              .may_be_padded = plan->options.triangle != LINRAIL_TRIANGLE_AUTO &&
-                                               plan->pattern.map.sources,
-                              .is_unit = plan->options.unit_diagonal,
-                              .by_levels = lr_triangular_kernels_of(plan)->wants_levels};
-        LR_TRY(lr_progress(plan->context, "analyze", (1.0 + transposed) / (1 + LR_SWEEPS)));
-        LR_TRY(lr_build_sweep(&plan->pool, &plan->pattern, form, &on_host[transposed]));
-    }
+static linrail_status move_to_device(linrail_triangular *plan) {
     lr_device *device = plan->choice.device;
-    LR_TRY(lr_buffer_reserve(&plan->storage, device, lay_out(plan, on_host, NULL),
-                             "the triangular plan"));
-    lay_out(plan, on_host, plan->storage.memory);
+    plan->store.device = device;
     plan->resident =
         (lr_resident){.device = device, .pattern = &plan->pattern, .scalar = plan->view.scalar};
-    return lr_synchronize(device);
+    LR_TRY(lr_resident_reserve(&plan->resident));
+    LR_TRY(lr_buffer_reserve(&plan->work, device, lr_triangular_work_bytes(plan, 1, true),
+                             "the right-hand side"));
+    if (plan->options.asynchronous && !device->is_host) {
+        plan->timer = device->services->create_timer(device);
+        if (!plan->timer)
+            return LR_FAIL(plan->context, LINRAIL_DEVICE_ERROR, "%s gave no timer", device->name);
+    }
+    return lr_builder_open(&plan->builder, device, plan->view.scalar);
 }
 
 static linrail_status take_pattern(linrail_triangular *plan, const linrail_sparse *view) {
@@ -90,6 +89,7 @@ static linrail_status take_pattern(linrail_triangular *plan, const linrail_spars
     LR_TRY(find_triangle(plan));
     if (!plan->choice.device)
         LR_TRY(choose_device(plan));
+    LR_TRY(move_to_device(plan));
     return schedule(plan);
 }
 
@@ -118,8 +118,7 @@ static linrail_status load_values(linrail_triangular *plan, lr_device *holder, c
     if (!plan->options.unit_diagonal && plan->resident.survey.most[LR_HAS_ZERO_DIAGONAL] > 0)
         return refuse_zero_diagonal(plan);
     for (int index = 0; index < LR_SWEEPS; index++)
-        lr_triangular_kernels_of(plan)->gather(device, &plan->sweeps[index],
-                                               plan->resident.matrix.values);
+        lr_fill_sweep(&plan->builder, &plan->sweeps[index], plan->resident.matrix.values, NULL);
     return lr_synchronize(device);
 }
 

@@ -30,8 +30,14 @@ void lr_triangular_clear(linrail_triangular *plan) {
     plan->is_analyzed = false;
     plan->has_values = false;
     plan->ledger.stage_count = 0;
+    plan->awaited.name = NULL;
+    if (plan->timer && lr_gpu_is_usable(plan->context))
+        plan->choice.device->services->release_timer(plan->choice.device, plan->timer);
+    plan->timer = NULL;
     lr_buffer_release(&plan->transit);
-    lr_buffer_release(&plan->storage);
+    lr_buffer_release(&plan->work);
+    lr_store_release(&plan->store);
+    lr_builder_close(&plan->builder);
     lr_resident_release(&plan->resident);
     lr_pool_release(&plan->pool);
 }
@@ -57,12 +63,6 @@ linrail_status lr_triangular_leave(linrail_triangular *plan, linrail_status stat
         snprintf(plan->message, sizeof plan->message, "%s", plan->context->message);
     }
     return status;
-}
-
-linrail_status linrail_triangular_wait(linrail_triangular *plan) {
-    LR_TRY(lr_triangular_enter(plan));
-    lr_device *device = plan->choice.device;
-    return lr_triangular_leave(plan, device ? lr_synchronize(device) : LINRAIL_OK);
 }
 
 linrail_status linrail_triangular_report(linrail_triangular *plan, linrail_report *report) {

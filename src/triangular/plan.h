@@ -25,11 +25,14 @@ struct linrail_triangular {
     lr_pool pool;
     lr_pattern pattern;
     lr_resident resident;
-    lr_buffer storage;
-    lr_sweep sweeps[LR_SWEEPS]; /* on the device */
-    void *work;
-    void *column;      /* for a B or X that lies on the other device */
-    lr_buffer transit; /* the same, packed, on that device */
+    lr_builder builder;
+    lr_store store;
+    lr_sweep sweeps[LR_SWEEPS];
+    lr_buffer work;
+    lr_buffer transit; /* a column with gaps, packed on the other device */
+
+    void *timer;           /* if solves need not be waited for */
+    linrail_stage awaited; /* the latest of them; without a name if there is none */
 
     char message[LR_MESSAGE_CAPACITY];
     lr_ledger ledger;
@@ -45,6 +48,9 @@ linrail_status lr_triangular_leave(linrail_triangular *plan, linrail_status stat
 
 /* Releases all that an analysis made. */
 void lr_triangular_clear(linrail_triangular *plan);
+
+/* What a solve of so many columns at once takes, if they lie on the other device or not. */
+int64_t lr_triangular_work_bytes(const linrail_triangular *plan, int64_t width, bool ferries);
 
 static inline const lr_triangular_kernels *
 lr_triangular_kernels_of(const linrail_triangular *plan) {

@@ -1,64 +1,93 @@
-/* Triangular solves, one column at a time. A column that lies on the plan's device is read and
- * written where it is. */
-#include "backend/staging.h"
+/* Triangular solves, a few columns at a time. Columns that lie on the plan's device are read and
+ * written where they are. */
 #include "sparse/operands.h"
 #include "sparse/view.h"
 #include "triangular/plan.h"
 
-static lr_strided column_of(const lr_operand *side, int64_t column) {
-    const linrail_dense *view = &side->view;
-    int64_t offset = column * lr_column_stride(view) * (int64_t)linrail_scalar_size(view->scalar);
-    return (lr_strided){(char *)view->values + offset, lr_row_stride(view), 0, NULL};
+enum {
+    MOST_COLUMNS = 16
+};
+
+typedef struct solver {
+    linrail_triangular *plan;
+    linrail_operation operation;
+    lr_operand b;
+    lr_operand x;
+    int64_t width;
+    lr_strided ferried; /* for a B or X that lies on the other device */
+} solver;
+
+int64_t lr_triangular_work_bytes(const linrail_triangular *plan, int64_t width, bool ferries) {
+    int64_t values = (1 + ferries) * plan->view.rows * width + 1;
+    return values * (int64_t)linrail_scalar_size(plan->view.scalar);
 }
 
-/* Copies a column between the caller's device and the plan's, packing it on the caller's if need
- * be. */
-static linrail_status ferry(linrail_triangular *plan, const lr_operand *side, int64_t column,
-                            bool is_inbound) {
+/* Fewer columns share a pass where memory is short. */
+static linrail_status take_work(solver *solve) {
+    linrail_triangular *plan = solve->plan;
     lr_device *device = plan->choice.device;
-    lr_device *holder = side->holder;
+    bool ferries = solve->b.holder != device || solve->x.holder != device;
+    int64_t room = plan->work.bytes + lr_account_room(lr_device_account(device));
+    solve->width = lr_min(solve->b.view.columns, device->is_host ? device->units : MOST_COLUMNS);
+    while (solve->width > 1 && lr_triangular_work_bytes(plan, solve->width, ferries) > room)
+        solve->width /= 2;
+    LR_TRY(lr_buffer_reserve(&plan->work, device,
+                             lr_triangular_work_bytes(plan, solve->width, ferries),
+                             "the right-hand sides"));
+    char *ferried = plan->work.memory + lr_triangular_work_bytes(plan, solve->width, false);
+    solve->ferried = (lr_strided){ferried, 1, plan->view.rows, NULL};
+    return LINRAIL_OK;
+}
+
+static linrail_status ferry(solver *solve, const lr_operand *side, int64_t first, int64_t width) {
+    linrail_triangular *plan = solve->plan;
+    lr_device *device = plan->choice.device;
     int64_t bytes = plan->view.rows * (int64_t)linrail_scalar_size(plan->view.scalar);
-    lr_strided callers = column_of(side, column);
-    lr_strided packed = callers;
-    bool has_gaps = callers.row_stride != 1;
-    if (has_gaps) {
-        LR_TRY(lr_buffer_reserve(&plan->transit, holder, bytes, "packing a column"));
-        packed = (lr_strided){plan->transit.memory, 1, 0, NULL};
-    }
-    lr_move move = {.rows = plan->view.rows,
-                    .columns = 1,
-                    .to = is_inbound ? packed : callers,
-                    .from = is_inbound ? callers : packed};
-    if (!is_inbound)
-        lr_copy(holder, packed.values, device, plan->column, bytes);
-    if (has_gaps)
-        holder->vector[plan->view.scalar]->move(holder, &move);
-    if (is_inbound)
-        lr_copy(device, plan->column, holder, packed.values, bytes);
-    return lr_synchronize(holder);
-}
-
-static linrail_status solve_columns(linrail_triangular *plan, linrail_operation operation,
-                                    const lr_operand *b, const lr_operand *x) {
-    lr_device *device = plan->choice.device;
-    const lr_sweep *sweep = &plan->sweeps[operation != LINRAIL_PLAIN];
-    lr_strided own = {plan->column, 1, 0, NULL};
-    for (int64_t column = 0; column < b->view.columns && sweep->size > 0; column++) {
-        LR_TRY(lr_progress(plan->context, "solve", (double)column / (double)b->view.columns));
-        if (b->holder != device)
-            LR_TRY(ferry(plan, b, column, true));
-        lr_triangular_kernels_of(plan)->solve(
-            device, sweep, operation == LINRAIL_CONJUGATE_TRANSPOSE,
-            b->holder == device ? column_of(b, column) : own,
-            x->holder == device ? column_of(x, column) : own, plan->work);
-        if (x->holder != device)
-            LR_TRY(ferry(plan, x, column, false));
+    for (int64_t column = 0; column < width && side->holder != device; column++) {
+        char *own = (char *)solve->ferried.values + column * bytes;
+        LR_TRY(side == &solve->b
+                   ? lr_load_column(side, first + column, device, own, &plan->transit)
+                   : lr_store_column(side, first + column, device, own, &plan->transit));
     }
     return LINRAIL_OK;
 }
 
-static linrail_status solve(linrail_triangular *plan, linrail_operation operation,
-                            const linrail_dense *given_b, const linrail_dense *given_x) {
+static linrail_status solve_columns(solver *solve) {
+    linrail_triangular *plan = solve->plan;
+    lr_device *device = plan->choice.device;
+    int64_t columns = solve->b.view.columns;
+    if (columns == 0 || plan->view.rows == 0)
+        return LINRAIL_OK;
+    LR_TRY(take_work(solve));
+    for (int64_t first = 0; first < columns; first += solve->width) {
+        lr_substitution job = {
+            .b = solve->b.holder == device ? lr_columns_from(&solve->b, first) : solve->ferried,
+            .x = solve->x.holder == device ? lr_columns_from(&solve->x, first) : solve->ferried,
+            .width = (int32_t)lr_min(solve->width, columns - first),
+            .conjugates = solve->operation == LINRAIL_CONJUGATE_TRANSPOSE,
+            .solved = plan->work.memory};
+        LR_TRY(lr_progress(plan->context, "solve", (double)first / (double)columns));
+        LR_TRY(ferry(solve, &solve->b, first, job.width));
+        lr_triangular_kernels_of(plan)->solve(
+            device, &plan->sweeps[solve->operation != LINRAIL_PLAIN], &job);
+        LR_TRY(ferry(solve, &solve->x, first, job.width));
+    }
+    return LINRAIL_OK;
+}
+
+/* Its stage gets its time from the device's timer, once the plan is waited for. */
+static linrail_status solve_later(solver *solve, linrail_stage stage) {
+    linrail_triangular *plan = solve->plan;
+    lr_device *device = plan->choice.device;
+    device->services->press_timer(device, plan->timer, false);
+    LR_TRY(solve_columns(solve));
+    device->services->press_timer(device, plan->timer, true);
+    plan->awaited = stage;
+    return LINRAIL_OK;
+}
+
+static linrail_status solve_system(linrail_triangular *plan, linrail_operation operation,
+                                   const linrail_dense *b, const linrail_dense *x) {
     LR_TRY(lr_triangular_enter(plan));
     linrail_context *context = plan->context;
     lr_device *device = plan->choice.device;
@@ -66,22 +95,41 @@ static linrail_status solve(linrail_triangular *plan, linrail_operation operatio
         return LR_FAIL(context, LINRAIL_INVALID_INPUT,
                        "the plan needs values first, from linrail_triangular_analyze or "
                        "linrail_triangular_set_values");
-    lr_operand b;
-    lr_operand x;
+    solver solve = {.plan = plan, .operation = operation};
     LR_TRY(lr_check_range(context, "solve", "operation", operation, LINRAIL_CONJUGATE_TRANSPOSE));
-    LR_TRY(lr_import_operands(context, &plan->view, given_b, given_x, &b, &x));
-    if (plan->options.asynchronous && !device->is_host && b.holder == device && x.holder == device)
-        return solve_columns(plan, operation, &b, &x);
+    LR_TRY(lr_import_operands(context, &plan->view, b, x, &solve.b, &solve.x));
     linrail_stage stage = lr_stage_begin(context, "solve", device->name);
-    LR_TRY(solve_columns(plan, operation, &b, &x));
+    double products = (double)(2 * plan->sweeps[0].terms.entries + plan->view.rows);
+    stage.flops = lr_flop_weight(plan->view.scalar) * products * (double)solve.b.view.columns;
+    plan->awaited.name = NULL;
+    if (plan->timer && solve.b.holder == device && solve.x.holder == device)
+        return solve_later(&solve, stage);
+    LR_TRY(solve_columns(&solve));
     LR_TRY(lr_synchronize(device));
-    double products = (double)(2 * plan->sweeps[0].term_count + plan->view.rows);
-    stage.flops = lr_flop_weight(plan->view.scalar) * products * (double)b.view.columns;
     lr_stage_replace(context, &plan->ledger, stage);
     return LINRAIL_OK;
 }
 
 linrail_status linrail_triangular_solve(linrail_triangular *plan, linrail_operation operation,
                                         const linrail_dense *b, const linrail_dense *x) {
-    return lr_triangular_leave(plan, solve(plan, operation, b, x));
+    return lr_triangular_leave(plan, solve_system(plan, operation, b, x));
+}
+
+static linrail_status await_solves(linrail_triangular *plan) {
+    LR_TRY(lr_triangular_enter(plan));
+    lr_device *device = plan->choice.device;
+    linrail_stage stage = plan->awaited;
+    plan->awaited.name = NULL;
+    LR_TRY(device ? lr_synchronize(device) : LINRAIL_OK);
+    if (!device || !stage.name)
+        return LINRAIL_OK;
+    stage.seconds = device->services->timer_seconds(device, plan->timer);
+    stage.bytes_to_device = 0;
+    stage.bytes_to_host = 0;
+    lr_stage_enter(&plan->ledger, stage);
+    return LINRAIL_OK;
+}
+
+linrail_status linrail_triangular_wait(linrail_triangular *plan) {
+    return lr_triangular_leave(plan, await_solves(plan));
 }
