@@ -2,22 +2,30 @@
 
 import ctypes as c
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from devices import Array, address, is_on_gpu
+from devices import Array, Device, address, is_on_gpu
 
 DEVICES = {"cpu": 1, "cuda": 2}
 ORDERINGS = {"auto": 0, "natural": 1, "amd": 3, "nd": 4}
 GENERAL, SYMMETRIC = 0, 1
 CHOLESKY = 1
 SCALARS = {"float64": 0, "complex128": 2}
-PLAIN = 0
+PLAIN, TRANSPOSE = 0, 1
+LOWER = 1
+PRECONDITIONERS = {"auto": 0, "none": 1, "jacobi": 2, "ic0": 3, "ic0-color": 5, "fsai": 7, "amg": 8}
+NOT_CONVERGED = 4
 
 
 class LinrailError(RuntimeError):
+    pass
+
+
+class NotConvergedError(LinrailError):
     pass
 
 
@@ -49,6 +57,14 @@ class DirectOptions(Sized):
         + fields(c.c_double, "max_backward_error")
         + fields(c.c_int32, "skip_refinement skip_check skip_condition reserved")
     )
+
+
+class KrylovOptions(Sized):
+    _fields_ = fields(c.c_int32, "method preconditioner") + fields(c.c_double, "relative_tolerance")
+
+
+class TriangularOptions(Sized):
+    _fields_ = fields(c.c_int32, "triangle unit_diagonal asynchronous reserved")
 
 
 class OrderResult(Sized):
@@ -94,8 +110,12 @@ class Context:
         self.call("context_create", c.byref(options), c.byref(self.handle))
 
     def call(self, function: str, *arguments: object) -> None:
-        if getattr(self.library, f"linrail_{function}")(*arguments) != 0:
-            raise LinrailError(self.library.linrail_context_message(self.handle).decode())
+        if status := getattr(self.library, f"linrail_{function}")(*arguments):
+            raise self.error(status)
+
+    def error(self, status: int) -> LinrailError:
+        kind = NotConvergedError if status == NOT_CONVERGED else LinrailError
+        return kind(self.library.linrail_context_message(self.handle).decode())
 
     def describe_device(self) -> str:
         info = DeviceInfo()
@@ -103,15 +123,36 @@ class Context:
         return f"{info.description.decode()}, {info.units} units; {info.libraries.decode()}"
 
     @contextmanager
-    def plan(self, **options: int) -> Iterator["Plan"]:
-        plan = Plan(self)
-        self.call(
-            "direct_create", self.handle, c.byref(DirectOptions(**options)), c.byref(plan.handle)
-        )
+    def created(self, kind: str, options: Sized) -> Iterator[c.c_void_p]:
+        handle = c.c_void_p()
+        self.call(f"{kind}_create", self.handle, c.byref(options), c.byref(handle))
         try:
-            yield plan
+            yield handle
         finally:
-            self.library.linrail_direct_destroy(plan.handle)
+            getattr(self.library, f"linrail_{kind}_destroy")(handle)
+
+    @contextmanager
+    def plan(self, **options: int) -> Iterator["Plan"]:
+        with self.created("direct", DirectOptions(**options)) as handle:
+            yield Plan(self, handle)
+
+    @contextmanager
+    def krylov(self, **options: float) -> Iterator["Krylov"]:
+        with self.created("krylov", KrylovOptions(**options)) as handle:
+            yield Krylov(self, handle)
+
+    @contextmanager
+    def triangular(self, **options: int) -> Iterator["Triangular"]:
+        with self.created("triangular", TriangularOptions(**options)) as handle:
+            yield Triangular(self, handle)
+
+    def report(self, kind: str, handle: c.c_void_p) -> dict[str, Any]:
+        report = Report()
+        self.call(f"{kind}_report", handle, c.byref(report))
+        write = self.library.linrail_report_json
+        text = c.create_string_buffer(write(c.byref(report), None, c.c_size_t(0)) + 1)
+        write(c.byref(report), text, c.c_size_t(len(text)))
+        return dict(json.loads(text.value))
 
     def order(self, offsets: Array, indices: Array, ordering: str) -> OrderResult:
         pattern = c.byref(pattern_view(offsets, indices))
@@ -147,6 +188,16 @@ def matrix_view(a: Any, symmetry: int) -> Sparse:
     return view
 
 
+class PlacedMatrix:
+    """A CSR matrix of SciPy's on a device. The view lasts as long as this object."""
+
+    def __init__(self, device: Device, a: Any) -> None:
+        self.indptr, self.indices, self.data = map(device.place, (a.indptr, a.indices, a.data))
+        self.dtype = a.dtype
+        self.view = matrix_view(self, GENERAL)
+        self.view.value_memory = is_on_gpu(self.data)
+
+
 def dense_view(array: Array) -> Dense:
     """A vector is one column, and so is each row of a two-dimensional array."""
     rows = array.shape[-1]
@@ -159,12 +210,12 @@ def dense_view(array: Array) -> Dense:
     )
 
 
+@dataclass
 class Plan:
     """A direct solve."""
 
-    def __init__(self, context: Context) -> None:
-        self.context = context
-        self.handle = c.c_void_p()
+    context: Context
+    handle: c.c_void_p
 
     def analyze(self, a: Sparse) -> None:
         self.context.call("direct_analyze", self.handle, c.byref(a))
@@ -177,9 +228,41 @@ class Plan:
         self.context.call("direct_solve", self.handle, PLAIN, c.byref(b), c.byref(x))
 
     def report(self) -> dict[str, Any]:
-        report = Report()
-        self.context.call("direct_report", self.handle, c.byref(report))
-        write = self.context.library.linrail_report_json
-        text = c.create_string_buffer(write(c.byref(report), None, c.c_size_t(0)) + 1)
-        write(c.byref(report), text, c.c_size_t(len(text)))
-        return dict(json.loads(text.value))
+        return self.context.report("direct", self.handle)
+
+
+@dataclass
+class Krylov:
+    context: Context
+    handle: c.c_void_p
+
+    def setup(self, a: Sparse) -> None:
+        self.context.call("krylov_setup", self.handle, c.byref(a))
+
+    def solve(self, b: Dense, x: Dense) -> None:
+        self.context.call("krylov_solve", self.handle, c.byref(b), c.byref(x))
+
+    def report(self) -> dict[str, Any]:
+        return self.context.report("krylov", self.handle)
+
+
+@dataclass
+class Triangular:
+    context: Context
+    handle: c.c_void_p
+
+    def analyze(self, t: Sparse) -> None:
+        self.context.call("triangular_analyze", self.handle, c.byref(t))
+
+    def prepare(self, solves: Sequence[tuple[int, Dense, Dense]]) -> Callable[[], None]:
+        """A function that queues each (operation, b, x), and then waits once."""
+        solve = self.context.library.linrail_triangular_solve
+        calls = [(self.handle, operation, c.byref(b), c.byref(x)) for operation, b, x in solves]
+
+        def run() -> None:
+            for arguments in calls:
+                if status := solve(*arguments):
+                    raise self.context.error(status)
+            self.context.call("triangular_wait", self.handle)
+
+        return run

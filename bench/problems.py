@@ -115,11 +115,11 @@ FAMILIES: dict[str, Callable[[int], Matrix]] = {
     "convection": convection,
     "helmholtz": helmholtz,
 }
-GENERATED_NAME = re.compile(rf"({'|'.join(FAMILIES)})-([1-9]\d*)(k?)")
+GENERATED_NAME = re.compile(rf"({'|'.join(FAMILIES)})-([1-9]\d*)(k?)(-shuffled)?")
 
 
 def is_problem(name: str) -> bool:
-    """A problem is FAMILY-SIZE, or the path of a Matrix Market file."""
+    """A problem is FAMILY-SIZE, FAMILY-SIZE-shuffled, or the path of a Matrix Market file."""
     return GENERATED_NAME.fullmatch(name) is not None or Path(name).is_file()
 
 
@@ -136,6 +136,12 @@ def canonical(matrix: Matrix) -> Matrix:
     return sp.csr_matrix((values, a.indices.astype(np.int32), a.indptr.astype(np.int32)), a.shape)
 
 
+def shuffled(a: Matrix) -> Matrix:
+    """The same system with its unknowns in a random order."""
+    order = np.random.default_rng(4).permutation(a.shape[0])
+    return canonical(a[order][:, order])
+
+
 def cached(path: Path, write: Callable[[Path], object]) -> Path:
     """Writes the file if it is missing, so that an interrupted run leaves no part of it."""
     if not path.exists():
@@ -147,9 +153,9 @@ def cached(path: Path, write: Callable[[Path], object]) -> Path:
 
 
 def generate(name: str, path: Path) -> None:
-    family, size = name.split("-")
+    family, size, *suffix = name.split("-")
     a = canonical(FAMILIES[family](int(size.replace("k", "000"))))
-    sp.save_npz(path, a, compressed=False)
+    sp.save_npz(path, shuffled(a) if suffix else a, compressed=False)
 
 
 def cached_matrix(name: str, cache: Path) -> Path:
@@ -179,6 +185,11 @@ def kind_of(a: Matrix) -> str:
 
 def right_hand_side(a: Matrix) -> Vector:
     return np.random.default_rng(3).standard_normal(int(a.shape[0])).astype(a.dtype)
+
+
+def relative_residual(a: Matrix, b: Vector, x: Vector) -> float:
+    """|b - Ax| / |b| in the 2-norm. It avoids the BLAS, whose threads would go on spinning."""
+    return float(np.sqrt(np.sum(abs(b - a @ x) ** 2) / np.sum(abs(b) ** 2)))
 
 
 def backward_error(a: Matrix, b: Vector, x: Vector) -> float:

@@ -6,17 +6,28 @@ import json
 import sys
 from pathlib import Path
 
+import auto
 import pivoted
 import problems
 import read
 from library import DEVICES, ORDERINGS, Context, LinrailError
 
 import direct
+import krylov
 import order
+import triangular
 
 # A job is a module with default_problems(settings) and run(problems, settings). The latter returns
 # its figures, with a list of "failures" among them.
-JOBS = {"direct": direct, "pivoted": pivoted, "order": order, "read": read}
+JOBS = {
+    "direct": direct,
+    "pivoted": pivoted,
+    "krylov": krylov,
+    "auto": auto,
+    "triangular": triangular,
+    "order": order,
+    "read": read,
+}
 BUILD = Path(__file__).resolve().parent.parent / "build"
 
 
@@ -33,7 +44,7 @@ def make_parser() -> argparse.ArgumentParser:
         "problems",
         nargs="*",
         metavar=f"[{'|'.join(JOBS)}] PROBLEM",
-        help=f"a Matrix Market file, or FAMILY-SIZE of {', '.join(problems.FAMILIES)}",
+        help=f"a Matrix Market file, or FAMILY-SIZE[-shuffled] of {', '.join(problems.FAMILIES)}",
     )
     add("--device", choices=DEVICES, default="cpu")
     add("--ordering", choices=ORDERINGS, default="auto")
