@@ -19,9 +19,9 @@ typedef struct row_team {
 #define team_most(team, value) ((void)(team), (value))
 
 /* Rows that wait for others run in order, on one thread. */
-#define await_row(flag) ((void)(flag))
+#define await_row(team, flag) ((void)(team), (void)(flag))
 #define publish_row(team, flag) ((void)(team), (void)(flag))
-#define load_fresh(address) (*(address))
+#define load_published(address) (*(address))
 
 ROW_FUNCTION int64_t team_place(row_team team, bool keeps, int64_t *next) {
     (void)team;

@@ -30,7 +30,7 @@ enable_language(CUDA)
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
 add_library(linrail_cuda MODULE ${sources})
 target_include_directories(linrail_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include
-                           ${PROJECT_SOURCE_DIR}/src)
+                           ${PROJECT_SOURCE_DIR}/src ..)
 set_target_properties(linrail_cuda PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static)
 target_compile_options(linrail_cuda PRIVATE -lineinfo -Xcompiler=-Wall,-Wextra)
 target_link_options(linrail_cuda PRIVATE

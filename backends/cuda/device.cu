@@ -1,4 +1,4 @@
-/* The plug-in's entry point, and the device's services. */
+/* The plug-in's entry point, and what it finds of the device. */
 #include <cstdio>
 #include <new>
 
@@ -7,102 +7,6 @@
 namespace {
 
 constexpr int OLDEST_CAPABILITY = 75;
-
-void close_device(lr_device *device) {
-    {
-        CurrentGpu gpu(device);
-        for (cudaEvent_t mark : gpu->marks)
-            if (mark)
-                cudaEventDestroy(mark);
-        if (gpu->owns_stream)
-            cudaStreamDestroy(gpu->stream);
-    }
-    delete static_cast<Gpu *>(device->state);
-    device->state = nullptr;
-}
-
-int64_t free_bytes(lr_device *device) {
-    CurrentGpu gpu(device);
-    size_t available = 0;
-    size_t total = 0;
-    gpu->check(cudaMemGetInfo(&available, &total));
-    return static_cast<int64_t>(available);
-}
-
-void zero(lr_device *device, void *memory, size_t bytes) {
-    CurrentGpu gpu(device);
-    gpu->check(cudaMemsetAsync(memory, 0, bytes, gpu->stream));
-}
-
-void copy(lr_device *device, void *to, const void *from, size_t bytes) {
-    CurrentGpu gpu(device);
-    gpu->check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu->stream));
-}
-
-const char *synchronize(lr_device *device) {
-    CurrentGpu gpu(device);
-    gpu->check(cudaStreamSynchronize(gpu->stream));
-    cudaError_t failure = gpu->failure;
-    gpu->failure = cudaSuccess;
-    return failure == cudaSuccess ? nullptr : cudaGetErrorString(failure);
-}
-
-/* A failed allocation must not be taken for the failure of the next launch. */
-void *unless_failed(cudaError_t status, void *memory) {
-    if (status == cudaSuccess)
-        return memory;
-    cudaGetLastError();
-    return nullptr;
-}
-
-void *allocate(lr_device *device, size_t bytes) {
-    CurrentGpu gpu(device);
-    void *memory = nullptr;
-    cudaError_t status = cudaMalloc(&memory, bytes);
-    return unless_failed(status, memory);
-}
-
-void release(lr_device *device, void *memory) {
-    CurrentGpu gpu(device);
-    gpu->check(cudaFree(memory));
-}
-
-void *allocate_pinned(lr_device *device, size_t bytes) {
-    CurrentGpu gpu(device);
-    void *memory = nullptr;
-    cudaError_t status = cudaMallocHost(&memory, bytes);
-    return unless_failed(status, memory);
-}
-
-void release_pinned(lr_device *device, void *memory) {
-    CurrentGpu gpu(device);
-    gpu->check(cudaFreeHost(memory));
-}
-
-lr_residence locate(lr_device *device, const void *memory) {
-    CurrentGpu gpu(device);
-    cudaPointerAttributes attributes = {};
-    gpu->check(cudaPointerGetAttributes(&attributes, memory));
-    if (attributes.type == cudaMemoryTypeManaged)
-        return LR_ON_BOTH;
-    if (attributes.type != cudaMemoryTypeDevice)
-        return LR_ON_HOST;
-    return attributes.device == gpu->index ? LR_ON_DEVICE : LR_ON_OTHER_DEVICE;
-}
-
-void mark(lr_device *device, int slot) {
-    CurrentGpu gpu(device);
-    gpu->check(cudaEventRecord(gpu->marks[slot], gpu->stream));
-}
-
-void await_mark(lr_device *device, int slot) {
-    CurrentGpu gpu(device);
-    gpu->check(cudaEventSynchronize(gpu->marks[slot]));
-}
-
-const lr_device_services SERVICES = {close_device,   free_bytes, zero,    copy,
-                                     synchronize,    allocate,   release, allocate_pinned,
-                                     release_pinned, locate,     mark,    await_mark};
 
 int attribute(cudaDeviceAttr which, int index) {
     int value = 0;
@@ -181,8 +85,36 @@ void create_stream(lr_device *device, void *stream) {
         gpu->check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
 }
 
+/* Between set-ups the pool keeps a small share of the memory, and returns the rest. */
+void create_pool(lr_device *device) {
+    constexpr int KEPT_SHARE = 32;
+    CurrentGpu gpu(device);
+    if (!attribute(cudaDevAttrMemoryPoolsSupported, gpu->index))
+        return;
+    cudaMemPoolProps properties = {};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, gpu->index};
+    uint64_t kept = device->memory_bytes / KEPT_SHARE;
+    gpu->check(cudaMemPoolCreate(&gpu->pool, &properties));
+    gpu->check(cudaMemPoolSetAttribute(gpu->pool, cudaMemPoolAttrReleaseThreshold, &kept));
+}
+
 /* Shows at once whether this build has code for the card. */
 __global__ void do_nothing() {
+}
+
+/* Launches may overlap only if the code that runs was compiled to wait for the kernel before. */
+void prepare_kernels(lr_device *device) {
+    CurrentGpu gpu(device);
+    cudaFuncAttributes attributes = {};
+    gpu->check(cudaFuncGetAttributes(&attributes, do_nothing));
+    gpu->overlaps_launches = attributes.ptxVersion >= 90;
+    int *flag = nullptr;
+    gpu->check(cudaHostAlloc(&flag, sizeof *flag, cudaHostAllocMapped));
+    gpu->gave_up = flag;
+    if (flag)
+        *flag = 0;
+    launch(device, do_nothing, {1, 1});
 }
 
 } // namespace
@@ -204,19 +136,26 @@ extern "C" bool linrail_plugin_open(int seam_version, char *why_not, size_t capa
     }
     gpu->index = index;
     device->state = gpu;
-    device->services = &SERVICES;
+    device->services = &CUDA_SERVICES;
     describe(device);
     create_stream(device, stream);
-    launch(device, do_nothing, {1, 1});
-    if (const char *failure = synchronize(device)) {
+    create_pool(device);
+    prepare_kernels(device);
+    if (const char *failure = CUDA_SERVICES.synchronize(device)) {
         snprintf(why_not, capacity, "cuda:%d did not start: %s", index, failure);
-        close_device(device);
+        CUDA_SERVICES.close(device);
         return false;
     }
     install_vector_kernels(device);
     install_sparse_kernels(device);
     install_direct_kernels(device);
     install_triangular_kernels(device);
+    install_integer_kernels(device);
+    install_algebra_kernels(device);
+    install_product_kernels(device);
+    install_krylov_kernels(device);
+    install_graph_programs(device);
+    install_value_programs(device);
     return true;
 }
 

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cuda_runtime.h>
+#include <stdlib.h>
+static inline int KNOB(const char *name, int value) { const char *text = getenv(name); return text ? atoi(text) : value; }
 
 #define LR_INLINE static __host__ __device__ inline
 
 #include "backend/direct_kernels.h"
-#include "backend/triangular_kernels.h"
-#include "backend/vector_kernels.h"
+#include "backend/row_programs.h"
 #include "scalar.cuh"
 
 constexpr int WARP = 32;
@@ -18,7 +19,11 @@ struct Gpu {
     int shared_bytes; // the most that a block may have
     cudaStream_t stream;
     bool owns_stream;
+    bool overlaps_launches;
     cudaEvent_t marks[LR_STAGING_SLOTS];
+    cudaMemPool_t pool;        // NULL where the card has none
+    cudaStream_t other_stream; // changes places with `stream` while recording
+    volatile int *gave_up;     // in host memory; set by a kernel that waited too long
     cudaError_t failure; // the first since the last synchronization
 
     void check(cudaError_t status) {
@@ -77,6 +82,52 @@ void launch(lr_device *device, void (*kernel)(Parameters...), Grid grid, Argumen
     gpu->check(cudaGetLastError());
 }
 
+/* The first call in a kernel of launch_early. It lets the next kernel take its places on the GPU,
+ * and waits until the one before has ended. */
+__device__ inline void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/* Hides most of the gap between two short kernels, on the cards that can. */
+template <class... Parameters, class... Arguments>
+void launch_early(lr_device *device, void (*kernel)(Parameters...), Grid grid,
+                  Arguments... arguments) {
+    if (grid.blocks == 0)
+        return;
+    CurrentGpu gpu(device);
+    cudaLaunchAttribute overlap = {};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t configuration = {dim3(static_cast<unsigned>(grid.blocks)),
+                                        dim3(grid.threads),
+                                        static_cast<size_t>(grid.shared_bytes),
+                                        gpu->stream,
+                                        &overlap,
+                                        gpu->overlaps_launches && KNOB("PDL", 1)};
+    gpu->check(cudaLaunchKernelEx(&configuration, kernel, arguments...));
+}
+
+/* Calls `launch_for(lanes)` with a std::integral_constant for a power of two up to the warp. */
+template <int LANES = 1, class Launch>
+void with_lanes(int lanes, Launch launch_for) {
+    if constexpr (LANES < WARP) {
+        if (lanes > LANES)
+            return with_lanes<2 * LANES>(lanes, launch_for);
+    }
+    launch_for(std::integral_constant<int, LANES>());
+}
+
+/* The least power of two, up to the warp, of lanes that take at most `share` items each. */
+inline int lanes_for(int64_t items, int64_t share) {
+    int lanes = 1;
+    while (lanes < WARP && lanes * share < items)
+        lanes *= 2;
+    return lanes;
+}
+
 /* Calls `install(scalar, T())` for each scalar type. */
 template <class Install>
 void for_each_scalar(Install install) {
@@ -86,8 +137,21 @@ void for_each_scalar(Install install) {
     install(LINRAIL_COMPLEX64, Complex<float>());
 }
 
+extern const lr_device_services CUDA_SERVICES;
+
 /* Each fills in an area's tables. */
 void install_vector_kernels(lr_device *device);
 void install_sparse_kernels(lr_device *device);
 void install_direct_kernels(lr_device *device);
 void install_triangular_kernels(lr_device *device);
+void install_integer_kernels(lr_device *device);
+void install_algebra_kernels(lr_device *device);
+void install_product_kernels(lr_device *device);
+void install_krylov_kernels(lr_device *device);
+void install_graph_programs(lr_device *device);
+void install_value_programs(lr_device *device);
+
+/* Kernels that belong to another file's table. */
+void rank_rows(lr_device *device, const lr_ranking_job *job);
+int64_t multiplication_bytes(lr_device *device, const lr_multiplication *job, size_t value_size);
+void count_product(lr_device *device, const lr_multiplication *job);

@@ -16,6 +16,7 @@ enum {
 typedef struct lr_rows {
     int64_t count;
     int64_t entries; /* that the rows share among their lanes; 0 for one lane a row */
+    int64_t longest; /* of the rows, if it is known */
     int32_t scratch_bytes;
     int32_t *ticket; /* zeroed, if rows wait for earlier ones and so must start in order */
 } lr_rows;

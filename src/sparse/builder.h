@@ -33,7 +33,7 @@ static inline lr_rows lr_each(int64_t count) {
 }
 
 static inline lr_rows lr_rows_of(const lr_csr *matrix) {
-    return (lr_rows){.count = matrix->rows, .entries = matrix->entries};
+    return (lr_rows){.count = matrix->rows, .entries = matrix->entries, .longest = matrix->longest};
 }
 
 static inline void *lr_take_values(const lr_builder *builder, lr_store *store, int64_t count) {

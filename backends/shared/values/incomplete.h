@@ -16,7 +16,7 @@ ROW_FUNCTION scalar subtract_row(row_team team, const lr_incomplete_job *job, in
         int64_t match = lr_lower_bound(indices, searched.first, searched.end, column);
         if (match == searched.end || indices[match] != column)
             continue;
-        scalar change = multiplier * load_fresh(factors + (walks_theirs ? entry : match));
+        scalar change = multiplier * load_published(factors + (walks_theirs ? entry : match));
         int64_t target = walks_theirs ? match : entry;
         if (column == row)
             on_diagonal = change;
@@ -53,9 +53,9 @@ ROW_FUNCTION void factor_row(row_team team, int64_t turn, const lr_incomplete_jo
         int32_t other = matrix->indices[entry];
         lr_entry_range ours = {entry + 1, matrix->starts[row + 1]};
         lr_entry_range theirs = {lr_entry_at(matrix, other, other) + 1, matrix->starts[other + 1]};
-        await_row(job->ready + other);
+        await_row(team, job->ready + other);
         team_sync(team);
-        wide pivot = widen(load_fresh(VALUES(job->pivots) + other));
+        wide pivot = widen(load_published(VALUES(job->pivots) + other));
         scalar multiplier = narrow(widen(factors[entry]) * inverse_of(pivot));
         change = change + widen(subtract_row(team, job, row, ours, theirs, multiplier));
         team_sync(team);
