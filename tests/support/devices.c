@@ -124,6 +124,13 @@ static void release_buffer(void *buffer) {
     lr_buffer_release(buffer);
 }
 
+void deposit(linrail_context *context, linrail_memory memory, void *to, const void *from,
+             int64_t bytes) {
+    lr_device *holder = memory == LINRAIL_MEMORY_HOST ? lr_cpu(context) : gpu_of(context);
+    lr_copy(holder, to, lr_cpu(context), from, bytes);
+    assert_ok(context, lr_synchronize(holder));
+}
+
 void *place(linrail_context *context, linrail_memory memory, const void *from, int64_t bytes) {
     if (memory == LINRAIL_MEMORY_HOST)
         return scratch_copy(from, bytes, 1);
@@ -131,8 +138,7 @@ void *place(linrail_context *context, linrail_memory memory, const void *from, i
     lr_buffer *buffer = SCRATCH(lr_buffer, 1);
     defer(release_buffer, buffer);
     assert_ok(context, lr_buffer_reserve(buffer, gpu, bytes, "a test's array"));
-    lr_copy(gpu, buffer->memory, lr_cpu(context), from, bytes);
-    assert_ok(context, lr_synchronize(gpu));
+    deposit(context, memory, buffer->memory, from, bytes);
     return buffer->memory;
 }
 

@@ -35,4 +35,8 @@ linrail_context *new_context(linrail_context_options options);
 void *place(linrail_context *context, linrail_memory memory, const void *from, int64_t bytes);
 void *retrieve(linrail_context *context, linrail_memory memory, const void *from, int64_t bytes);
 
+/* Copies host bytes into an array that lies in either kind of memory. */
+void deposit(linrail_context *context, linrail_memory memory, void *to, const void *from,
+             int64_t bytes);
+
 #endif

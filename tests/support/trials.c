@@ -27,7 +27,7 @@ sparse_form random_sparse_form(uint64_t *seed, const model *a) {
     return form;
 }
 
-static dense_form random_dense_form(uint64_t *seed) {
+dense_form random_dense_form(uint64_t *seed) {
     dense_form form = {.layout = random_below(seed, 2)};
     form.memory = random_memory(seed);
     form.gap = random_flag(seed) ? 1 + random_below(seed, 5) : 0;

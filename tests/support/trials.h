@@ -11,6 +11,7 @@ void run_trials(linrail_context *context, int count,
 bool random_flag(uint64_t *seed);
 linrail_memory random_memory(uint64_t *seed);
 sparse_form random_sparse_form(uint64_t *seed, const model *a);
+dense_form random_dense_form(uint64_t *seed);
 
 /* Solves with any operation, views and number of columns, and checks the backward error. */
 void check_random_solve(const solver *s, uint64_t *seed);
