@@ -3,19 +3,38 @@
 #include "arguments/values.h"
 #include "command.h"
 #include "problem/direct.h"
+#include "problem/inputs.h"
 
 static const char *matrix_path;
+static int32_t method;
+
+static linrail_status prepare_analyze(void) {
+    return direct_prepare(method);
+}
 
 static linrail_status run_analyze(job *work) {
-    direct_problem problem = {.work = work};
-    linrail_status status = direct_read(&problem, matrix_path, common.precision);
+    linrail_read_options reading = requested_reading();
+    linrail_sparse a = {0};
+    linrail_status status = read_square_matrix(work, matrix_path, &reading, &a);
     if (status == LINRAIL_OK)
-        status = direct_analyze(&problem);
-    direct_close(&problem);
+        status = direct_analyze(work, &a);
+    linrail_sparse_free(work->context, &a);
     return status;
 }
 
-static const option operands[] = {DIRECT_MATRIX_OPERAND(&matrix_path), {0}};
+static const option operands[] = {MATRIX_OPERAND(&matrix_path), {0}};
+
+static const choice methods[] = {DIRECT_METHODS, {0}};
+
+static const option options[] = {
+    {.name = "--method",
+     .help = "ldl needs a symmetric or Hermitian matrix, and\n"
+             "cholesky a positive definite one; auto takes\nthe cheapest that works",
+     .parse = parse_choice,
+     .target = &method,
+     .choices = methods},
+    {0},
+};
 
 const command analyze_command = {
     .form = {.name = "analyze",
@@ -27,7 +46,7 @@ const command analyze_command = {
              .examples = "  linrail analyze A.mtx\n"
                          "  linrail analyze A.mtx --ordering natural --json",
              .operands = operands,
-             .options = {analysis_options, common_options}},
-    .prepare = direct_prepare,
+             .options = {options, input_options, analysis_options, common_options}},
+    .prepare = prepare_analyze,
     .run = run_analyze,
 };

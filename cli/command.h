@@ -2,13 +2,17 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
+#include <linrail/matrix.h>
+
 #include "arguments/syntax.h"
 #include "report/account.h"
+#include "report/convergence.h"
 
 typedef struct job {
     linrail_context *context;
     double created_seconds; /* of the context, on the monotonic clock */
     account account;
+    const convergence *convergence; /* if set, --plot draws it rather than the times */
 } job;
 
 typedef struct command {
@@ -29,6 +33,12 @@ linrail_status job_run(job *work, const command *subcommand, char *const *argume
 
 /* Shows how far a stage of the command's own has come; fails after Ctrl-C. */
 linrail_status job_progress(const char *stage, double fraction);
+
+/* Passes on the status of a call on a plan, and adds the call's stages to the account. */
+linrail_status job_record(job *work, linrail_report plan_report, linrail_status status);
+
+/* Drafts a declared output in the format of its name. Does nothing if `path` is NULL. */
+linrail_status job_write_dense(job *work, const char *path, const linrail_dense *matrix);
 
 /* Replaces the outputs if all went well, prints the report, and returns the exit code. */
 int job_finish(job *work, linrail_status status);

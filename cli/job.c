@@ -2,8 +2,11 @@
 #include <errno.h>
 #include <string.h>
 
+#include <linrail/io.h>
+
 #include "arguments/common.h"
 #include "command.h"
+#include "process/arena.h"
 #include "process/ending.h"
 #include "process/failure.h"
 #include "process/outputs.h"
@@ -38,16 +41,41 @@ static double peak_flops(const job *work, linrail_device_kind kind) {
     return strcmp(work->account.precision, "single") == 0 ? info.single_flops : info.double_flops;
 }
 
-static void add_context_to_account(job *work) {
-    account *gathered = &work->account;
+static void add_context_progress(job *work) {
     linrail_report report = {.struct_size = sizeof report};
     if (linrail_context_report(work->context, &report) == LINRAIL_OK)
-        account_add_progress(gathered, &report);
+        account_add_progress(&work->account, &report);
+}
+
+/* The context comes first, so that the readers' warnings precede the plan's. */
+linrail_status job_record(job *work, linrail_report plan_report, linrail_status status) {
+    add_context_progress(work);
+    account_add_progress(&work->account, &plan_report);
+    return checked(work->context, status);
+}
+
+linrail_status job_write_dense(job *work, const char *path, const linrail_dense *matrix) {
+    if (!path)
+        return LINRAIL_OK;
+    const char *draft = NULL;
+    TRY(outputs_draft(path, &draft));
+    return checked(work->context, linrail_write_dense(work->context, draft, matrix));
+}
+
+static void add_context_to_account(job *work) {
+    account *gathered = &work->account;
+    add_context_progress(work);
     if (!gathered->device)
         return;
     gathered->cpu_peak_flops = peak_flops(work, LINRAIL_DEVICE_CPU);
     if (strcmp(gathered->device, "cpu") != 0) /* asking would otherwise start the GPU */
         gathered->gpu_peak_flops = peak_flops(work, LINRAIL_DEVICE_CUDA);
+}
+
+static linrail_status draft_plot(const job *work) {
+    if (work->convergence)
+        return outputs_print(common.plot, print_convergence_plot, work->convergence);
+    return outputs_print(common.plot, print_time_plot, &work->account);
 }
 
 linrail_status job_run(job *work, const command *subcommand, char *const *arguments) {
@@ -65,11 +93,20 @@ linrail_status job_run(job *work, const command *subcommand, char *const *argume
     if (common.trace)
         TRY(outputs_print(common.trace, print_trace, &work->account));
     if (common.plot)
-        TRY(outputs_print(common.plot, print_time_plot, &work->account));
+        TRY(draft_plot(work));
     return outputs_seal();
 }
 
-static linrail_status settle_outputs(linrail_status status) {
+/* The picture of a solve that did not converge is the one output of a failed run. */
+static void replace_plot_alone(job *work) {
+    if (draft_plot(work) != LINRAIL_OK || outputs_seal() != LINRAIL_OK ||
+        outputs_commit() != LINRAIL_OK)
+        account_add_warning(&work->account, arena_format("cannot write %s", common.plot));
+}
+
+static linrail_status settle_outputs(job *work, linrail_status status) {
+    if (status == LINRAIL_NOT_CONVERGED && common.plot && !ending_was_interrupted())
+        replace_plot_alone(work);
     if (status == LINRAIL_OK && ending_was_interrupted())
         status = FAIL(LINRAIL_CANCELLED, "cancelled before any output was replaced");
     if (status == LINRAIL_OK)
@@ -103,7 +140,7 @@ static linrail_status print_report(const account *gathered, linrail_status statu
 int job_finish(job *work, linrail_status status) {
     ending_begin();
     progress_end();
-    int code = exit_code(print_report(&work->account, settle_outputs(status)));
+    int code = exit_code(print_report(&work->account, settle_outputs(work, status)));
     ending_complete(code);
     ending_set_context(NULL);
     linrail_context_destroy(work->context);

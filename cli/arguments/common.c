@@ -46,7 +46,8 @@ static const choice precisions[] = {
 };
 
 const option common_options[] = {
-    {.name = "--device",
+    {.heading = "Common options",
+     .name = "--device",
      .placeholder = "auto|cpu|cuda[:N]",
      .help = "auto, the default, takes whichever is predicted\n"
              "to finish first; cuda never falls back",
@@ -89,7 +90,7 @@ const option common_options[] = {
      .target = &common.trace},
     {.name = "--plot",
      .placeholder = "FILE.svg",
-     .help = "draw where the time went",
+     .help = "draw where the time went, or how an iterative\nsolve converged",
      .parse = parse_svg_name,
      .target = &common.plot},
     {0},

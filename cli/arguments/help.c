@@ -10,6 +10,10 @@ enum {
 };
 
 void print_help_row(const char *term, const char *help) {
+    if (strlen(term) > TERM_WIDTH) {
+        printf("  %s\n", term);
+        term = "";
+    }
     while (*help) {
         int length = (int)strcspn(help, "\n");
         printf("  %-*s %.*s\n", TERM_WIDTH, term, length, help);
@@ -25,8 +29,11 @@ static const char *option_term(const option *row) {
 }
 
 static void print_rows(const option *table) {
-    for (const option *row = table; row->name; row++)
+    for (const option *row = table; row->name; row++) {
+        if (row->heading)
+            printf("\n%s:\n", row->heading);
         print_help_row(option_term(row), row->help);
+    }
 }
 
 void print_help(const syntax *form) {
@@ -36,7 +43,8 @@ void print_help(const syntax *form) {
     print_rows(form->operands);
     if (form->print_more_help)
         form->print_more_help();
-    puts("\nOptions:");
+    if (!form->options[0]->heading)
+        puts("\nOptions:");
     for (const option *const *table = form->options; *table; table++)
         print_rows(*table);
     print_help_row("-h, --help", "print this help");

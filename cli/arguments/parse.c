@@ -6,6 +6,33 @@
 #include "process/arena.h"
 #include "process/failure.h"
 
+typedef struct given_option {
+    const struct given_option *earlier;
+    const void *target;
+} given_option;
+
+static const given_option *last_given;
+
+static void remember(const option *row) {
+    given_option *given = arena_allocate(1, sizeof *given);
+    *given = (given_option){.earlier = last_given, .target = row->target};
+    last_given = given;
+}
+
+bool was_given(const void *target) {
+    for (const given_option *given = last_given; given; given = given->earlier)
+        if (given->target == target)
+            return true;
+    return false;
+}
+
+linrail_status refuse_options(const option *table, const char *requirement) {
+    for (const option *row = table; row->name; row++)
+        if (was_given(row->target))
+            return FAIL(LINRAIL_INVALID_INPUT, "%s applies only with %s", row->name, requirement);
+    return LINRAIL_OK;
+}
+
 bool has_flag(char *const *arguments, const char *flag) {
     for (; *arguments && strcmp(*arguments, "--") != 0; arguments++)
         if (strcmp(*arguments, flag) == 0)
@@ -40,6 +67,7 @@ static linrail_status parse_option(const syntax *form, char *const **next) {
     const char *value = argument[name_length] ? argument + name_length + 1 : NULL;
     const option *row = NULL;
     TRY(find_option(form, arena_format("%.*s", name_length, argument), &row));
+    remember(row);
     if (!row->parse) {
         *(bool *)row->target = true;
         return value ? FAIL(LINRAIL_INVALID_INPUT, "%s takes no value", row->name) : LINRAIL_OK;

@@ -7,10 +7,6 @@
 
 #include <linrail/context.h>
 
-enum {
-    NOT_IN_THIS_VERSION = -1 /* the value of a name that is reserved for a later version */
-};
-
 typedef struct choice {
     const char *name;
     int32_t value;
@@ -23,6 +19,7 @@ typedef linrail_status value_parser(const option *self, const char *text);
 
 /* An option, or an operand if it stands in a syntax's `operands`. */
 struct option {
+    const char *heading;     /* starts a section of the help at this row */
     const char *name;        /* "--output", or "A" for an operand */
     const char *alias;       /* "-o" */
     const char *placeholder; /* stands for the value in the help; the choices' names by default */
@@ -35,7 +32,7 @@ struct option {
 };
 
 enum {
-    MOST_OPTION_TABLES = 4
+    MOST_OPTION_TABLES = 9
 };
 
 typedef struct syntax {
@@ -51,6 +48,12 @@ typedef struct syntax {
 
 /* Parses the NULL-terminated arguments that follow the subcommand's name. */
 linrail_status parse_arguments(const syntax *form, char *const *arguments);
+
+/* Whether the parsed arguments held the option that stores its value in `target`. */
+bool was_given(const void *target);
+
+/* Fails if they held an option of `table`, saying that it needs `requirement`. */
+linrail_status refuse_options(const option *table, const char *requirement);
 
 /* Whether `flag` stands among the arguments. It must be known even if they cannot be parsed. */
 bool has_flag(char *const *arguments, const char *flag);

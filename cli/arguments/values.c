@@ -23,8 +23,7 @@ linrail_status parse_text(const option *self, const char *text) {
 const char *choice_names(const choice *choices) {
     const char *names = "";
     for (const choice *row = choices; row->name; row++)
-        if (row->value != NOT_IN_THIS_VERSION)
-            names = arena_format("%s%s%s", names, *names ? "|" : "", row->name);
+        names = arena_format("%s%s%s", names, *names ? "|" : "", row->name);
     return names;
 }
 
@@ -34,9 +33,6 @@ linrail_status parse_choice(const option *self, const char *text) {
         row++;
     if (!row->name)
         return refuse_value(self, text, choice_names(self->choices));
-    if (row->value == NOT_IN_THIS_VERSION)
-        return FAIL(LINRAIL_INVALID_INPUT, "%s %s is not available in Linrail %s; choose from %s",
-                    self->name, text, linrail_version(), choice_names(self->choices));
     *(int32_t *)self->target = row->value;
     return LINRAIL_OK;
 }
@@ -56,13 +52,24 @@ linrail_status parse_count(const option *self, const char *text) {
                         arena_format("a whole number from 1 to %" PRId64, self->largest));
 }
 
-linrail_status parse_positive(const option *self, const char *text) {
+static bool read_finite_number(const char *text, double *number) {
     char *rest = NULL;
-    double number = strtod(text, &rest);
-    if (*rest || !isfinite(number) || number <= 0)
-        return refuse_value(self, text, "a positive number, such as 1e-10");
-    *(double *)self->target = number;
-    return LINRAIL_OK;
+    *number = strtod(text, &rest);
+    return !*rest && isfinite(*number);
+}
+
+linrail_status parse_positive(const option *self, const char *text) {
+    double *number = self->target;
+    if (read_finite_number(text, number) && *number > 0)
+        return LINRAIL_OK;
+    return refuse_value(self, text, "a positive number, such as 1e-10");
+}
+
+linrail_status parse_nonnegative(const option *self, const char *text) {
+    double *number = self->target;
+    if (read_finite_number(text, number) && *number >= 0)
+        return LINRAIL_OK;
+    return refuse_value(self, text, "0 or a positive number, such as 1e-10");
 }
 
 /* Bytes in the unit "", "B", "K", "KB", "KiB", "M" and so on; 0 for anything else. */

@@ -4,11 +4,12 @@
 
 #include "arguments/syntax.h"
 
-value_parser parse_text;     /* const char * */
-value_parser parse_choice;   /* int32_t */
-value_parser parse_count;    /* int64_t, from 1 to `largest` */
-value_parser parse_positive; /* double */
-value_parser parse_size;     /* int64_t: bytes, from text such as 512M or 1.5GiB */
+value_parser parse_text;        /* const char * */
+value_parser parse_choice;      /* int32_t */
+value_parser parse_count;       /* int64_t, from 1 to `largest` */
+value_parser parse_positive;    /* double */
+value_parser parse_nonnegative; /* double */
+value_parser parse_size;        /* int64_t: bytes, from text such as 512M or 1.5GiB */
 
 /* Reads decimal digits alone, up to `largest`. */
 bool read_whole_number(const char *text, int64_t largest, int64_t *number);
@@ -16,7 +17,7 @@ bool read_whole_number(const char *text, int64_t largest, int64_t *number);
 /* Fails, saying that the option takes `expected` rather than `text`. */
 linrail_status refuse_value(const option *self, const char *text, const char *expected);
 
-/* The names that this version accepts, as "auto|amd". */
+/* The names, as "auto|amd". */
 const char *choice_names(const choice *choices);
 
 #endif

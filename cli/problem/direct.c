@@ -3,10 +3,8 @@
 #include "arguments/common.h"
 #include "arguments/values.h"
 #include "problem/permutation.h"
-#include "problem/scalars.h"
-#include "process/arena.h"
+#include "problem/sides.h"
 #include "process/failure.h"
-#include "report/units.h"
 
 static struct {
     int32_t method;
@@ -14,20 +12,11 @@ static struct {
     int32_t pivoting;
     int32_t factor_precision;
     const char *permutation;
-    int32_t index_base;
-} settings = {.index_base = 1};
-
-static const choice methods[] = {
-    {"auto", LINRAIL_METHOD_AUTO},
-    {"cholesky", LINRAIL_METHOD_CHOLESKY},
-    {"ldl", LINRAIL_METHOD_LDL},
-    {"lu", LINRAIL_METHOD_LU},
-    {"cg", NOT_IN_THIS_VERSION},
-    {"minres", NOT_IN_THIS_VERSION},
-    {"gmres", NOT_IN_THIS_VERSION},
-    {"bicgstab", NOT_IN_THIS_VERSION},
-    {0},
-};
+    double max_backward_error;
+    bool no_refine;
+    bool no_check;
+    bool no_condition;
+} settings;
 
 static const choice orderings[] = {
     {"auto", LINRAIL_ORDERING_AUTO},
@@ -50,16 +39,9 @@ static const choice factor_precisions[] = {
     {0},
 };
 
-static const choice index_bases[] = {{"0", 0}, {"1", 1}, {0}};
-
 const option analysis_options[] = {
-    {.name = "--method",
-     .help = "ldl needs a symmetric or Hermitian matrix, and\n"
-             "cholesky a positive definite one; auto takes\nthe cheapest that works",
-     .parse = parse_choice,
-     .target = &settings.method,
-     .choices = methods},
-    {.name = "--pivoting",
+    {.heading = "Options of the direct methods",
+     .name = "--pivoting",
      .help =
          "static is fast; delayed is safe and runs on the\nCPU; auto delays only if static fails",
      .parse = parse_choice,
@@ -81,92 +63,85 @@ const option analysis_options[] = {
      .help = "your own ordering: the rows as they are to be\neliminated, counted from 0 or from 1",
      .parse = parse_text,
      .target = &settings.permutation},
-    {.name = "--index-base",
-     .help = "where Matrix Market files start counting;\ndefault: 1",
-     .parse = parse_choice,
-     .target = &settings.index_base,
-     .choices = index_bases},
     {0},
 };
 
-linrail_status direct_prepare(void) {
+const option accuracy_options[] = {
+    {.name = "--max-backward-error",
+     .placeholder = "E",
+     .help = "fail above E; default: 45 epsilon, which is\n1e-14 in double precision",
+     .parse = parse_positive,
+     .target = &settings.max_backward_error},
+    {.name = "--no-refine",
+     .help = "skip iterative refinement, but keep the check",
+     .target = &settings.no_refine},
+    {.name = "--no-check",
+     .help = "neither refine nor measure the backward error",
+     .target = &settings.no_check},
+    {.name = "--no-condition",
+     .help = "skip the condition estimate",
+     .target = &settings.no_condition},
+    {0},
+};
+
+linrail_status direct_prepare(linrail_direct_method method) {
+    settings.method = method;
     if (settings.permutation && settings.ordering != LINRAIL_ORDERING_AUTO)
         return FAIL(LINRAIL_INVALID_INPUT, "give either --ordering or --permutation, not both");
+    if (settings.no_check && settings.max_backward_error > 0)
+        return FAIL(LINRAIL_INVALID_INPUT,
+                    "--no-check skips the check that --max-backward-error sets; give one of them");
     return LINRAIL_OK;
 }
 
-linrail_read_options direct_read_options(linrail_precision precision) {
-    return (linrail_read_options){.struct_size = sizeof(linrail_read_options),
-                                  .precision = precision,
-                                  .zero_based = settings.index_base == 0};
-}
-
-linrail_status direct_read(direct_problem *problem, const char *path, linrail_precision precision) {
-    linrail_context *context = problem->work->context;
-    linrail_read_options options = direct_read_options(precision);
-    linrail_sparse *a = &problem->matrix;
-    a->struct_size = sizeof *a;
-    TRY(checked(context, linrail_read_sparse(context, path, &options, a)));
-    if (a->rows != a->columns)
-        return FAIL(LINRAIL_INVALID_INPUT, "%s has %s rows and %s columns, but must be square",
-                    path, count_text(a->rows), count_text(a->columns));
-    int64_t entries = ((const int64_t *)a->offsets)[a->rows] - a->index_base;
-    problem->work->account.title =
-        arena_format("%s: %s rows, %s stored entries, %s", path, count_text(a->rows),
-                     count_text(entries), linrail_scalar_name(a->scalar));
-    return LINRAIL_OK;
-}
-
-/* B comes first: if it is in double precision, A must be too, or B would be rounded unasked. */
-linrail_status direct_read_system(direct_problem *problem, const char *matrix_path,
-                                  const char *sides_path, linrail_dense *given) {
-    if (!sides_path)
-        return direct_read(problem, matrix_path, common.precision);
-    linrail_context *context = problem->work->context;
-    linrail_read_options options = direct_read_options(common.precision);
-    TRY(checked(context, linrail_read_dense(context, sides_path, &options, given)));
-    bool is_single = scalar_is_single(given->scalar);
-    TRY(direct_read(problem, matrix_path, is_single ? common.precision : LINRAIL_PRECISION_DOUBLE));
-    if (given->rows == problem->matrix.rows)
-        return LINRAIL_OK;
-    return FAIL(LINRAIL_INVALID_INPUT, "%s has %s rows, but %s has %s; %s", sides_path,
-                count_text(given->rows), matrix_path, count_text(problem->matrix.rows),
-                given->columns == problem->matrix.rows ? "store each right-hand side as a column"
-                                                       : "the two must match");
-}
-
-linrail_status direct_analyze(direct_problem *problem) {
-    linrail_context *context = problem->work->context;
-    linrail_direct_options *options = &problem->options;
-    options->struct_size = sizeof *options;
-    options->method = settings.method;
-    options->ordering = settings.ordering;
-    options->pivoting = settings.pivoting;
-    options->factor_precision = settings.factor_precision;
-    options->want_inertia = 1;
-    if (settings.permutation)
-        TRY(read_permutation(context, settings.permutation, &problem->matrix,
-                             &options->permutation));
-    TRY(checked(context, linrail_direct_create(context, options, &problem->plan)));
-    for (int64_t run = 0; run <= common.repeats; run++)
-        TRY(direct_record(problem, linrail_direct_analyze(problem->plan, &problem->matrix)));
-    return LINRAIL_OK;
-}
-
-linrail_status direct_record(direct_problem *problem, linrail_status status) {
-    job *work = problem->work;
+static linrail_report report_of(linrail_direct *plan) {
     linrail_report report = {.struct_size = sizeof report};
-    /* The context comes first, so that the readers' warnings precede the plan's. */
-    if (linrail_context_report(work->context, &report) == LINRAIL_OK)
-        account_add_progress(&work->account, &report);
-    if (linrail_direct_report(problem->plan, &report) == LINRAIL_OK)
-        account_add_progress(&work->account, &report);
-    return checked(work->context, status);
+    linrail_direct_report(plan, &report);
+    return report;
 }
 
-static void omit_what_goes_without_saying(const direct_problem *problem) {
+static linrail_status record(job *work, linrail_direct *plan, linrail_status status) {
+    return job_record(work, report_of(plan), status);
+}
+
+static linrail_status create_plan(job *work, const linrail_sparse *a, linrail_direct **plan) {
+    linrail_direct_options options = {.struct_size = sizeof options,
+                                      .method = settings.method,
+                                      .ordering = settings.ordering,
+                                      .pivoting = settings.pivoting,
+                                      .factor_precision = settings.factor_precision,
+                                      .max_backward_error = settings.max_backward_error,
+                                      .skip_refinement = settings.no_refine,
+                                      .skip_check = settings.no_check,
+                                      .skip_condition = settings.no_condition,
+                                      .want_inertia = 1};
+    if (settings.permutation)
+        TRY(read_permutation(work->context, settings.permutation, a, &options.permutation));
+    return checked(work->context, linrail_direct_create(work->context, &options, plan));
+}
+
+static linrail_status analyze(job *work, linrail_direct *plan, const linrail_sparse *a) {
+    for (int64_t run = 0; run <= common.repeats; run++)
+        TRY(record(work, plan, linrail_direct_analyze(plan, a)));
+    return LINRAIL_OK;
+}
+
+static linrail_status factor_and_solve(job *work, linrail_direct *plan,
+                                       const linear_system *system) {
+    const linrail_sparse *a = &system->a;
+    linrail_dense b = sides_seen_as(&system->b, a->scalar);
+    linrail_dense x = sides_seen_as(&system->x, a->scalar);
+    TRY(analyze(work, plan, a));
+    for (int64_t run = 0; run <= common.repeats; run++) {
+        TRY(record(work, plan, linrail_direct_factor(plan, a->values, LINRAIL_MEMORY_HOST)));
+        TRY(record(work, plan, linrail_direct_solve(plan, system->operation, &b, &x)));
+    }
+    return LINRAIL_OK;
+}
+
+static void omit_what_goes_without_saying(job *work, const linrail_direct *plan, int64_t rows) {
     linrail_direct_result result = {.struct_size = sizeof result};
-    if (linrail_direct_get_result(problem->plan, &result) != LINRAIL_OK)
+    if (linrail_direct_get_result(plan, &result) != LINRAIL_OK)
         return;
     const struct {
         const char *name;
@@ -174,21 +149,37 @@ static void omit_what_goes_without_saying(const direct_problem *problem) {
     } figures[] = {
         {"factor_precision", settings.factor_precision == LINRAIL_PRECISION_AUTO},
         {"determinant_sign", result.method == LINRAIL_METHOD_CHOLESKY},
-        {"structural_rank", result.structural_rank == problem->matrix.rows},
+        {"structural_rank", result.structural_rank == rows},
         {"matchings", result.matchings == 0},
         {"delayed_pivots", result.pivoting != LINRAIL_PIVOTING_DELAYED},
         {"gmres_iterations", result.gmres_iterations == 0},
     };
     for (size_t figure = 0; figure < sizeof figures / sizeof *figures; figure++)
         if (figures[figure].is_omitted)
-            account_omit(&problem->work->account, figures[figure].name);
+            account_omit(&work->account, figures[figure].name);
 }
 
-void direct_close(direct_problem *problem) {
-    linrail_report report = {.struct_size = sizeof report};
-    if (problem->plan && linrail_direct_report(problem->plan, &report) == LINRAIL_OK)
-        account_add_outcome(&problem->work->account, &report);
-    omit_what_goes_without_saying(problem);
-    linrail_direct_destroy(problem->plan);
-    linrail_sparse_free(problem->work->context, &problem->matrix);
+static void close_plan(job *work, linrail_direct *plan, int64_t rows) {
+    linrail_report report = report_of(plan);
+    account_add_outcome(&work->account, &report);
+    omit_what_goes_without_saying(work, plan, rows);
+    linrail_direct_destroy(plan);
 }
+
+linrail_status direct_analyze(job *work, const linrail_sparse *a) {
+    linrail_direct *plan = NULL;
+    TRY(create_plan(work, a, &plan));
+    linrail_status status = analyze(work, plan, a);
+    close_plan(work, plan, a->rows);
+    return status;
+}
+
+static linrail_status solve(job *work, const linear_system *system) {
+    linrail_direct *plan = NULL;
+    TRY(create_plan(work, &system->a, &plan));
+    linrail_status status = factor_and_solve(work, plan, system);
+    close_plan(work, plan, system->a.rows);
+    return status;
+}
+
+const system_solver direct_solver = {.solve = solve};

@@ -19,15 +19,25 @@ linrail_dense sides_like(const linrail_dense *pattern) {
     return zeros(pattern->rows, pattern->columns, pattern->scalar, pattern->layout);
 }
 
-static linrail_dense row_major_copy(const linrail_dense *b, linrail_scalar scalar) {
+static int64_t position_of(const linrail_dense *sides, int64_t row, int64_t column) {
+    return sides->layout == LINRAIL_ROW_MAJOR ? row * sides->columns + column
+                                              : column * sides->rows + row;
+}
+
+static double complex entry_of(const linrail_dense *sides, int64_t row, int64_t column) {
+    return scalar_load(sides->values, sides->scalar, position_of(sides, row, column));
+}
+
+void sides_assign(const linrail_dense *to, const linrail_dense *from) {
+    for (int64_t row = 0; row < from->rows; row++)
+        for (int64_t column = 0; column < from->columns; column++)
+            scalar_store(to->values, to->scalar, position_of(to, row, column),
+                         entry_of(from, row, column));
+}
+
+linrail_dense sides_converted(const linrail_dense *b, linrail_scalar scalar) {
     linrail_dense copy = zeros(b->rows, b->columns, scalar, LINRAIL_ROW_MAJOR);
-    for (int64_t row = 0; row < b->rows; row++) {
-        for (int64_t column = 0; column < b->columns; column++) {
-            int64_t to = row * b->columns + column;
-            int64_t from = b->layout == LINRAIL_ROW_MAJOR ? to : column * b->rows + row;
-            scalar_store(copy.values, scalar, to, scalar_load(b->values, b->scalar, from));
-        }
-    }
+    sides_assign(&copy, b);
     return copy;
 }
 
@@ -48,16 +58,30 @@ linrail_dense sides_for_ones(const linrail_sparse *a, linrail_operation operatio
                     a->symmetry == LINRAIL_HERMITIAN ? conj(value) : value;
         }
     }
-    return row_major_copy(&b, a->scalar);
+    return sides_converted(&b, a->scalar);
 }
 
-int64_t sides_first_not_finite(const linrail_dense *column) {
-    for (int64_t row = 0; row < column->rows; row++) {
-        double complex value = scalar_load(column->values, column->scalar, row);
-        if (!isfinite(creal(value)) || !isfinite(cimag(value)))
-            return row;
+int64_t sides_first_not_finite(const linrail_dense *sides) {
+    for (int64_t row = 0; row < sides->rows; row++) {
+        for (int64_t column = 0; column < sides->columns; column++) {
+            double complex value = entry_of(sides, row, column);
+            if (!isfinite(creal(value)) || !isfinite(cimag(value)))
+                return row;
+        }
     }
     return -1;
+}
+
+double sides_least_norm(const linrail_dense *sides) {
+    double least = INFINITY;
+    for (int64_t column = 0; column < sides->columns; column++) {
+        double norm = 0;
+        for (int64_t row = 0; row < sides->rows; row++)
+            norm = hypot(norm, cabs(entry_of(sides, row, column)));
+        if (norm > 0)
+            least = fmin(least, norm);
+    }
+    return least;
 }
 
 double sides_distance_from_ones(const linrail_dense *x) {
@@ -73,7 +97,7 @@ linrail_dense sides_suited_to(const linrail_dense *b, linrail_scalar scalar) {
     if ((linrail_scalar)b->scalar == scalar)
         return *b;
     bool is_complex = scalar_is_complex(b->scalar) || scalar_is_complex(scalar);
-    return row_major_copy(b, scalar_type(is_complex, scalar_is_single(scalar)));
+    return sides_converted(b, scalar_type(is_complex, scalar_is_single(scalar)));
 }
 
 linrail_dense sides_seen_as(const linrail_dense *suited, linrail_scalar scalar) {

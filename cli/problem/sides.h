@@ -2,16 +2,25 @@
 #ifndef CLI_SIDES_H
 #define CLI_SIDES_H
 
-#include <linrail/direct.h>
+#include <linrail/matrix.h>
 
 /* Zeros in the shape, type and layout of `pattern`. */
 linrail_dense sides_like(const linrail_dense *pattern);
 
+/* Copies between sides of one shape, whatever their types and layouts. */
+void sides_assign(const linrail_dense *to, const linrail_dense *from);
+
+/* A row-major copy of type `scalar`. */
+linrail_dense sides_converted(const linrail_dense *b, linrail_scalar scalar);
+
 /* op(A) times a vector of ones, for a matrix as the readers give it. */
 linrail_dense sides_for_ones(const linrail_sparse *a, linrail_operation operation);
 
-/* The first row of a column that is not finite, counted from zero; or -1. */
-int64_t sides_first_not_finite(const linrail_dense *column);
+/* The first row with an entry that is not finite, counted from zero; or -1. */
+int64_t sides_first_not_finite(const linrail_dense *sides);
+
+/* The least 2-norm of a column that is not zero; infinite if there is none. */
+double sides_least_norm(const linrail_dense *sides);
 
 /* The largest distance of an entry from 1. */
 double sides_distance_from_ones(const linrail_dense *x);

@@ -41,7 +41,7 @@ void account_add_stage(account *self, const linrail_stage *stage) {
     history->count = count + 1;
 }
 
-static void add_warning(account *self, const char *warning) {
+void account_add_warning(account *self, const char *warning) {
     int32_t count = self->warning_count;
     for (int32_t position = 0; position < count; position++)
         if (strcmp(self->warnings[position], warning) == 0)
@@ -54,7 +54,7 @@ void account_add_progress(account *self, const linrail_report *source) {
     for (int32_t stage = 0; stage < source->stage_count; stage++)
         account_add_stage(self, source->stages[stage]);
     for (int32_t warning = 0; warning < source->warning_count; warning++)
-        add_warning(self, source->warnings[warning]);
+        account_add_warning(self, source->warnings[warning]);
     self->peak_host_bytes = source->peak_host_bytes;
     self->peak_device_bytes = source->peak_device_bytes;
 }

@@ -36,6 +36,9 @@ typedef struct account {
 
 void account_add_stage(account *self, const linrail_stage *stage);
 
+/* Adds a warning, unless it has been given. */
+void account_add_warning(account *self, const char *warning);
+
 /* Adds the stages that ran since the source's last report, and its new warnings. */
 void account_add_progress(account *self, const linrail_report *source);
 

@@ -8,7 +8,8 @@
 
 enum {
     LABEL_WIDTH = 22,
-    INDENT = 2
+    INDENT = 2,
+    PROSE_WIDTH = 80 - LABEL_WIDTH - 1
 };
 
 typedef struct unit {
@@ -73,6 +74,27 @@ static void print_line(int indent, const char *label, const char *value) {
     printf("%*s%-*s %s\n", indent, "", LABEL_WIDTH - indent, label, value);
 }
 
+/* How much of `prose` fits on a line, up to the end of a word. */
+static int fitting_length(const char *prose) {
+    size_t length = strcspn(prose, " ");
+    while (prose[length]) {
+        size_t longer = length + 1 + strcspn(prose + length + 1, " ");
+        if (longer > PROSE_WIDTH)
+            break;
+        length = longer;
+    }
+    return (int)length;
+}
+
+static void print_prose(int indent, const char *label, const char *prose) {
+    while (*prose) {
+        int length = fitting_length(prose);
+        print_line(indent, label, arena_format("%.*s", length, prose));
+        prose += length + (prose[length] == ' ');
+        label = "";
+    }
+}
+
 static const linrail_figure *find_figure(const linrail_figure *const *figures, int32_t count,
                                          const char *name) {
     for (int32_t position = 0; position < count; position++)
@@ -114,7 +136,9 @@ static void print_figures(const linrail_figure *const *figures, int32_t count,
             find_figure(omitted->items, omitted->count, figure->name))
             continue;
         const char *value = value_text(figure, method ? method->text : NULL);
-        if (value) {
+        if (value && strstr(figure->name, "_reason")) {
+            print_prose(indent, label_of(figure->name), value);
+        } else if (value) {
             print_line(indent, label_of(figure->name), value);
         } else {
             printf("%*s%s\n", indent, "", label_of(figure->name));

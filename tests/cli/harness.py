@@ -21,6 +21,8 @@ EXIT_CODES = {
     "singular": 1,
     "not_positive_definite": 1,
     "inaccurate": 1,
+    "not_converged": 1,
+    "breakdown": 1,
     "invalid_input": 2,
     "io_error": 2,
     "out_of_memory": 3,

@@ -16,6 +16,12 @@ class Interrupt(CommandTest):
         super().setUp()
         self.write("x.csv", "precious")
 
+    def open_terminal(self):
+        ends = pty.openpty()
+        for end in ends:
+            self.addCleanup(os.close, end)
+        return ends
+
     def assert_cancelled_by(self, signal_number, process):
         process.send_signal(signal_number)
         report = json.loads(self.finish(process, "cancelled")[0])
@@ -33,11 +39,21 @@ class Interrupt(CommandTest):
     @on_every_device
     def test_long_work_shows_a_bar_on_a_terminal_and_stops(self):
         self.generate("lap3d 20")
-        screen, terminal = pty.openpty()
-        self.addCleanup(os.close, screen)
-        self.addCleanup(os.close, terminal)
+        screen, terminal = self.open_terminal()
         process = self.start(f"solve A.mtx --repeat 100000 {OUTPUTS}", stderr=terminal)
         self.assertTrue(select.select([screen], [], [], PATIENCE)[0])
         self.assertRegex(os.read(screen, 4096), rb"\r.*[a-z]+ +\[[# ]+\] +\d+%")
         self.assert_cancelled_by(signal.SIGINT, process)
         self.assertIn(b"\r\x1b[Klinrail: cancelled: ", os.read(screen, 4096))
+
+    @on_every_device
+    def test_an_iterative_solve_stops_and_draws_nothing(self):
+        self.generate("tridiagonal 200000")
+        screen, terminal = self.open_terminal()
+        options = "--method cg --precond none --maxiter 1000000 --repeat 100000 --plot p.svg"
+        process = self.start(f"solve A.mtx {options} {OUTPUTS}", stderr=terminal)
+        shown = b""
+        while b"solve" not in shown:
+            self.assertTrue(select.select([screen], [], [], PATIENCE)[0])
+            shown += os.read(screen, 4096)
+        self.assert_cancelled_by(signal.SIGINT, process)
