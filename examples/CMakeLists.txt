@@ -8,3 +8,23 @@ endif()
 
 add_executable(example_solve solve.c)
 target_link_libraries(example_solve PRIVATE Linrail::linrail)
+
+add_executable(example_iterate iterate.c)
+target_link_libraries(example_iterate PRIVATE Linrail::linrail)
+add_test(NAME example.iterate COMMAND example_iterate)
+set_tests_properties(example.iterate PROPERTIES PASS_REGULAR_EXPRESSION "^x = 1 2 3\n$")
+
+add_executable(example_pcg pcg.c)
+target_link_libraries(example_pcg PRIVATE Linrail::linrail m)
+add_test(NAME example.pcg COMMAND example_pcg)
+
+# On its own, the project builds this one if it is given a CMAKE_CUDA_COMPILER. A sanitized library
+# links only into sanitized programs, which a CUDA program is not.
+if((TARGET linrail_cuda AND NOT LINRAIL_SANITIZE) OR (PROJECT_IS_TOP_LEVEL AND CMAKE_CUDA_COMPILER))
+    enable_language(CUDA)
+    add_executable(example_pcg_gpu pcg_gpu.cu)
+    set_target_properties(example_pcg_gpu PROPERTIES CUDA_STANDARD 17)
+    target_link_libraries(example_pcg_gpu PRIVATE Linrail::linrail)
+    add_test(NAME example.pcg_gpu COMMAND example_pcg_gpu)
+    set_tests_properties(example.pcg_gpu PROPERTIES SKIP_RETURN_CODE 77)
+endif()
