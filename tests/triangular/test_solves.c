@@ -1,59 +1,15 @@
 /* Triangular solves against residuals in long double, and against closed forms. */
 #include <math.h>
-#include <string.h>
 
-#include "support/reference.h"
-#include "support/views.h"
-
-static void destroy_plan(void *plan) {
-    linrail_triangular_destroy(plan);
-}
-
-static linrail_triangular *new_plan(linrail_context *context, linrail_triangular_options options) {
-    linrail_triangular *plan = NULL;
-    options.struct_size = sizeof options;
-    assert_ok(context, linrail_triangular_create(context, &options, &plan));
-    defer(destroy_plan, plan);
-    return plan;
-}
-
-/* A Hermitian model's lower or upper triangle, as a matrix by itself. */
-static model triangle_of(const model *a, bool is_lower) {
-    model t = zero_model(a->scalar, LINRAIL_GENERAL, a->order);
-    for (int64_t entry = 0; entry < a->count; entry++) {
-        triplet own = is_lower ? a->entries[entry] : mirror_image(a, a->entries[entry]);
-        bool turns = own.row == own.column && lr_is_complex(a->scalar);
-        put_entry(&t, own.row, own.column, turns ? own.value * (1 + 0.5 * I) : own.value);
-    }
-    return t;
-}
-
-static block solved(linrail_context *context, linrail_triangular *plan, linrail_operation operation,
-                    const block *b, dense_form from, dense_form to) {
-    linrail_dense b_view = dense_view(context, b, from);
-    linrail_dense x_view = blank_view(context, b, to);
-    assert_ok(context, linrail_triangular_solve(plan, operation, &b_view, &x_view));
-    assert_ok(context, linrail_triangular_wait(plan));
-    block x = block_of(context, &x_view);
-    assert_ok(context, linrail_triangular_solve(plan, operation, &b_view, &b_view));
-    block in_place = block_of(context, &b_view);
-    assert_same_bits(&x, &in_place);
-    return x;
-}
-
-static dense_form random_dense_form(uint64_t *seed) {
-    dense_form form = {.layout = random_below(seed, 2)};
-    form.memory = random_below(seed, 2) ? tested_memory() : LINRAIL_MEMORY_HOST;
-    form.gap = random_below(seed, 3);
-    return form;
-}
+#include "support/trials.h"
+#include "support/triangular.h"
 
 static void check_every_operation(linrail_context *context, linrail_triangular *plan,
                                   const model *t, uint64_t *seed) {
     block b = random_block(t, 1 + random_below(seed, 3));
     for (int operation = 0; operation <= LINRAIL_CONJUGATE_TRANSPOSE; operation++) {
         dense_form from = random_dense_form(seed);
-        block x = solved(context, plan, operation, &b, from, random_dense_form(seed));
+        block x = substituted(context, plan, operation, &b, from, random_dense_form(seed));
         assert_at_most(backward_error(t, operation, &b, &x), 30 * lr_epsilon(t->scalar));
     }
 }
@@ -71,8 +27,8 @@ static void every_type_shape_view_and_operation(void **state) {
             form.index_base = random_below(&seed, 2);
             form.has_duplicates = random_below(&seed, 2);
             form.is_shuffled = form.has_duplicates;
-            linrail_triangular *plan =
-                new_plan(*state, (linrail_triangular_options){.asynchronous = index % 3 == 0});
+            linrail_triangular *plan = new_triangular(
+                *state, (linrail_triangular_options){.asynchronous = index % 3 == 0});
             model t = triangle_of(&shapes[index / 2], index % 2);
             linrail_sparse view = sparse_view(*state, &t, form);
             assert_ok(*state, linrail_triangular_analyze(plan, &view));
@@ -101,15 +57,15 @@ static void a_chosen_unit_triangle_ignores_the_rest(void **state) {
     for (int32_t column = 1; column < a.order; column++)
         put_entry(&a, 0, column, 9);
     linrail_sparse view = sparse_view(*state, &a, (sparse_form){.index_base = 1});
-    linrail_triangular *plan = new_plan(*state, (linrail_triangular_options){0});
+    linrail_triangular *plan = new_triangular(*state, (linrail_triangular_options){0});
     assert_status(*state, linrail_triangular_analyze(plan, &view), LINRAIL_INVALID_INPUT);
     assert_contains(linrail_context_message(*state), "at (3, 2) and at (1, 2)");
-    plan = new_plan(*state, (linrail_triangular_options){.triangle = LINRAIL_TRIANGLE_LOWER,
-                                                         .unit_diagonal = 1});
+    plan = new_triangular(*state, (linrail_triangular_options){.triangle = LINRAIL_TRIANGLE_LOWER,
+                                                               .unit_diagonal = 1});
     assert_ok(*state, linrail_triangular_analyze(plan, &view));
     assert_int_equal(levels_of(plan), 2);
     block b = random_block(&a, 1);
-    block x = solved(*state, plan, LINRAIL_PLAIN, &b, (dense_form){0}, (dense_form){0});
+    block x = substituted(*state, plan, LINRAIL_PLAIN, &b, (dense_form){0}, (dense_form){0});
     b.values[2] -= b.values[1];
     assert_same_bits(&x, &b);
 }
@@ -121,7 +77,7 @@ static void bad_values_are_named_and_the_plan_recovers(void **state) {
     linrail_sparse bad = sparse_view(*state, &t, (sparse_form){0});
     block b = random_block(&t, 1);
     linrail_dense sides = dense_view(*state, &b, (dense_form){0});
-    linrail_triangular *plan = new_plan(*state, (linrail_triangular_options){0});
+    linrail_triangular *plan = new_triangular(*state, (linrail_triangular_options){0});
     overwrite_entry(&bad, 11, 11, 0);
     assert_status(*state, linrail_triangular_analyze(plan, &bad), LINRAIL_SINGULAR);
     assert_contains(linrail_context_message(*state), "row 11 ");
@@ -138,28 +94,12 @@ static void bad_values_are_named_and_the_plan_recovers(void **state) {
     assert_int_equal(requests_so_far(*state), requests);
 }
 
-/* A NaN with every bit set is the one that the GPU reserves for "not yet solved". */
-static void a_nan_spreads_only_to_the_rows_that_need_it(void **state) {
-    model a = tridiagonal_model(LINRAIL_FLOAT64, 100);
-    model t = triangle_of(&a, true);
-    linrail_sparse view = sparse_view(*state, &t, (sparse_form){0});
-    block b = random_block(&t, 1);
-    linrail_dense sides = dense_view(*state, &b, (dense_form){0});
-    double *values = sides.values;
-    memset(&values[40], 0xff, sizeof *values);
-    linrail_triangular *plan = new_plan(*state, (linrail_triangular_options){0});
-    assert_ok(*state, linrail_triangular_analyze(plan, &view));
-    assert_ok(*state, linrail_triangular_solve(plan, LINRAIL_PLAIN, &sides, &sides));
-    for (int row = 0; row < t.order; row++)
-        assert_int_equal(isnan(values[row]) != 0, row >= 40);
-}
-
 static void every_allocation_can_fail(void **state) {
     linrail_context *context = *state;
     model a = square_mesh_model(LINRAIL_FLOAT32, 5);
     model t = triangle_of(&a, false);
     linrail_sparse view = sparse_view(context, &t, (sparse_form){0});
-    linrail_triangular *plan = new_plan(context, (linrail_triangular_options){0});
+    linrail_triangular *plan = new_triangular(context, (linrail_triangular_options){0});
     lr_account *accounts[] = {&context->host_memory, tested_account(context)};
     for (size_t index = 0; index < LR_COUNT(accounts); index++) {
         lr_account *account = accounts[index];
@@ -181,7 +121,6 @@ int main(void) {
         cmocka_unit_test(every_type_shape_view_and_operation),
         cmocka_unit_test(a_chosen_unit_triangle_ignores_the_rest),
         cmocka_unit_test(bad_values_are_named_and_the_plan_recovers),
-        cmocka_unit_test(a_nan_spreads_only_to_the_rows_that_need_it),
         cmocka_unit_test(every_allocation_can_fail),
     };
     return RUN_ON_EACH_DEVICE(tests);

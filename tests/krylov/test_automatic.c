@@ -1,0 +1,104 @@
+/* What `auto` must do under any cost model: stay on easy problems, and move on hard ones. */
+#include "support/indefinite.h"
+#include "support/iterative.h"
+
+static const char *reason_of(const iterative *s) {
+    return krylov_figure(s, "preconditioner_reason")->text;
+}
+
+static void check_easy(linrail_context *context, linrail_scalar scalar,
+                       linrail_krylov_options options) {
+    model a = with_constants(square_mesh_model(scalar, 40), 16, -1);
+    iterative s = ready_iterative(context, a, options);
+    block b = random_block(&a, 1);
+    linrail_krylov_result result = converge(&s, &b).result;
+    assert_in_range(result.preconditioner, LINRAIL_PRECONDITIONER_NONE,
+                    LINRAIL_PRECONDITIONER_JACOBI);
+    assert_int_equal(result.trial_iterations, 0);
+    assert_contains(reason_of(&s), " ");
+}
+
+static void an_easy_problem_gets_no_set_up(void **state) {
+    check_methods(*state, LINRAIL_PRECONDITIONER_AUTO, check_easy);
+}
+
+static void check_uneven_diagonal(linrail_context *context, linrail_scalar scalar,
+                                  linrail_krylov_options options) {
+    model even = with_constants(square_mesh_model(scalar, 20), 16, -1);
+    const double *scales = random_scales(&even.seed, even.order, 0, 3);
+    model a = scaled_model(&even, scales, scales);
+    int64_t jacobi =
+        iterations_with(context, a, pairing(options.method, LINRAIL_PRECONDITIONER_JACOBI));
+    assert_in_range(iterations_with(context, a, options), 1, jacobi);
+}
+
+static void an_uneven_diagonal_is_evened_out(void **state) {
+    check_methods(*state, LINRAIL_PRECONDITIONER_AUTO, check_uneven_diagonal);
+}
+
+/* Without a preconditioner, CG needs about as many iterations as the chain has rows. */
+static iterative long_chain_plan(linrail_context *context, linrail_scalar scalar, int method) {
+    model a = with_constants(tridiagonal_model(scalar, 10000), 2, -1);
+    return ready_iterative(context, a, pairing(method, LINRAIL_PRECONDITIONER_AUTO));
+}
+
+static void check_hard(linrail_context *context, linrail_scalar scalar,
+                       linrail_krylov_options options) {
+    iterative s = long_chain_plan(context, scalar, options.method);
+    block b = zero_block(scalar, s.a.order, 1);
+    b.values[0] = 1;
+    outcome first = converge(&s, &b);
+    assert_true(first.result.preconditioner > LINRAIL_PRECONDITIONER_JACOBI);
+    assert_in_range(first.result.iterations, 1, s.a.order / 5);
+    assert_in_range(first.result.trial_iterations, 0, first.result.iterations - 1);
+    assert_int_equal(first.result.history_length, first.result.iterations + 1);
+    assert_contains(reason_of(&s), linrail_preconditioner_name(first.result.preconditioner));
+
+    outcome second = converge(&s, &b);
+    assert_int_equal(second.result.preconditioner, first.result.preconditioner);
+    assert_int_equal(second.result.trial_iterations, 0);
+    assert_same_bits(&second.x, &first.x);
+
+    assert_ok(context, renew_values(&s, magnified_model(&s.a, 1)));
+    assert_int_equal(krylov_result(&s).preconditioner, first.result.preconditioner);
+    converge(&s, &b);
+}
+
+static void a_hard_problem_gets_a_stronger_preconditioner_which_stays(void **state) {
+    check_methods(*state, LINRAIL_PRECONDITIONER_AUTO, check_hard);
+}
+
+static void check_zero_diagonal(linrail_context *context, linrail_scalar scalar,
+                                linrail_krylov_options options) {
+    if (method_needs_hermitian(options.method))
+        return;
+    model mesh = square_mesh_model(scalar, 30);
+    iterative s = ready_iterative(context, with_rows_shuffled(&mesh), options);
+    block b = random_block(&s.a, 1);
+    assert_int_equal(converge(&s, &b).result.preconditioner, LINRAIL_PRECONDITIONER_ILU0_MATCHED);
+    assert_contains(reason_of(&s), "ilu0-matched");
+}
+
+static void shuffled_rows_lead_to_a_matching(void **state) {
+    check_methods(*state, LINRAIL_PRECONDITIONER_AUTO, check_zero_diagonal);
+}
+
+static void new_values_can_rule_out_the_preconditioner_in_use(void **state) {
+    iterative s = long_chain_plan(*state, LINRAIL_FLOAT64, LINRAIL_KRYLOV_MINRES);
+    block b = zero_block(s.a.scalar, s.a.order, 1);
+    b.values[0] = 1;
+    assert_true(converge(&s, &b).result.preconditioner > LINRAIL_PRECONDITIONER_JACOBI);
+    assert_ok(*state, renew_values(&s, signed_variant(&s.a, LINRAIL_HERMITIAN)));
+    converge(&s, &b);
+}
+
+int main(void) {
+    struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_easy_problem_gets_no_set_up),
+        cmocka_unit_test(an_uneven_diagonal_is_evened_out),
+        cmocka_unit_test(a_hard_problem_gets_a_stronger_preconditioner_which_stays),
+        cmocka_unit_test(shuffled_rows_lead_to_a_matching),
+        cmocka_unit_test(new_values_can_rule_out_the_preconditioner_in_use),
+    };
+    return RUN_ON_EACH_DEVICE(tests);
+}
