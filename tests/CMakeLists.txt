@@ -20,6 +20,10 @@ foreach(source ${programs})
     target_link_libraries(${name} PRIVATE linrail_test_support)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     add_test(NAME ${name} COMMAND ${name})
+    # Tests run side by side, and a spinning thread takes the core from the one that it waits for.
+    if(name MATCHES "^krylov")
+        set_tests_properties(${name} PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+    endif()
 endforeach()
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)

@@ -113,7 +113,7 @@ static void gmres_allows_the_preconditioner_to_vary(void **state) {
 
 static void check_refusal(linrail_context *context, linrail_scalar scalar,
                           linrail_krylov_options options) {
-    options.callback_memory = scalar % 2 ? tested_memory() : LINRAIL_MEMORY_HOST;
+    options.callback_memory = (int32_t)(scalar % 2 ? tested_memory() : LINRAIL_MEMORY_HOST);
     supplied *own = new_supplied(context, scalar, options, true);
     outcome before = converge(&own->s, &own->b);
     multiplier *callbacks[] = {&own->product, &own->jacobi};
@@ -135,7 +135,7 @@ static void a_nonzero_return_cancels_and_leaves_the_plan_usable(void **state) {
 
 static void check_nan(linrail_context *context, linrail_scalar scalar,
                       linrail_krylov_options options) {
-    options.callback_memory = scalar % 2 ? LINRAIL_MEMORY_HOST : tested_memory();
+    options.callback_memory = (int32_t)(scalar % 2 ? LINRAIL_MEMORY_HOST : tested_memory());
     supplied *own = new_supplied(context, scalar, options, true);
     outcome before = converge(&own->s, &own->b);
     multiplier *callbacks[] = {&own->product, &own->jacobi};

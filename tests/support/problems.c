@@ -57,8 +57,9 @@ static void add_spring(model *a, int32_t node, int32_t other, const int32_t d[2]
             a->entries[2 * ends[end] + axis].value += d[axis] * d[axis];
         a->entries[a->order + ends[end]].value += d[0] * d[1];
     }
-    for (int32_t pair = 0; pair < 4 && other >= 0; pair++)
-        put_entry(a, 2 * node + pair / 2, 2 * other + pair % 2, -d[pair / 2] * d[pair % 2]);
+    for (int32_t axis = 0; axis < 2 && other >= 0; axis++)
+        for (int32_t others = 0; others < 2; others++)
+            put_entry(a, 2 * node + axis, 2 * other + others, -d[axis] * d[others]);
 }
 
 model truss_model(linrail_scalar scalar, int32_t height) {

@@ -94,6 +94,24 @@ static void bad_values_are_named_and_the_plan_recovers(void **state) {
     assert_int_equal(requests_so_far(*state), requests);
 }
 
+static void a_missing_diagonal_entry_is_named_unless_the_diagonal_is_a_unit_one(void **state) {
+    for (int scalar = 0; scalar < LR_SCALAR_TYPES; scalar++) {
+        model a = square_mesh_model(scalar, 7);
+        model t = triangle_of(&a, scalar % 2);
+        put_entry(&t, 30, 30, 0);
+        sparse_form form = {.index_base = 1, .omits_zero_diagonal = true};
+        linrail_sparse view = sparse_view(*state, &t, form);
+        linrail_triangular *plan = new_triangular(*state, (linrail_triangular_options){0});
+        assert_status(*state, linrail_triangular_analyze(plan, &view), LINRAIL_SINGULAR);
+        assert_contains(linrail_context_message(*state), "row 31 is zero or missing");
+        plan = new_triangular(*state, (linrail_triangular_options){.unit_diagonal = 1});
+        assert_ok(*state, linrail_triangular_analyze(plan, &view));
+        for (int32_t row = 0; row < t.order; row++)
+            put_entry(&t, row, row, 1);
+        check_every_operation(*state, plan, &t, &a.seed);
+    }
+}
+
 static void every_allocation_can_fail(void **state) {
     linrail_context *context = *state;
     model a = square_mesh_model(LINRAIL_FLOAT32, 5);
@@ -121,6 +139,7 @@ int main(void) {
         cmocka_unit_test(every_type_shape_view_and_operation),
         cmocka_unit_test(a_chosen_unit_triangle_ignores_the_rest),
         cmocka_unit_test(bad_values_are_named_and_the_plan_recovers),
+        cmocka_unit_test(a_missing_diagonal_entry_is_named_unless_the_diagonal_is_a_unit_one),
         cmocka_unit_test(every_allocation_can_fail),
     };
     return RUN_ON_EACH_DEVICE(tests);
