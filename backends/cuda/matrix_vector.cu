@@ -15,6 +15,9 @@ struct Rows {
 constexpr int LONG_SHARE = 64; // of a row for one lane, beyond which the whole block takes it
 
 template <class T>
+constexpr int BATCH = sizeof(T) > sizeof(double) ? 4 : 8; // entries whose loads overlap
+
+template <class T>
 __device__ void end_product(const lr_product &product, Wide<T> (&sums)[2]) {
     if (product.against && sum_over_grid(sums, product.partials))
         Rows<T>::after_product(&product, sums);
@@ -32,37 +35,36 @@ __device__ T load_passing(const T *address) {
     }
 }
 
-/* Adds the products of up to BATCH entries, `step` apart, with all their loads in flight at once.
- */
-template <int BATCH, bool PASSES, class T, class Index>
+/* Adds the products of a batch of entries that lie `step` apart. */
+template <bool PASSES, class T, class Index>
 __device__ T add_batch(const Index *indices, const T *values, int64_t count, int step, const T *x,
                        T sum) {
-    int columns[BATCH];
-    T factors[BATCH];
-    T unknowns[BATCH];
+    int columns[BATCH<T>];
+    T factors[BATCH<T>];
+    T unknowns[BATCH<T>];
 #pragma unroll
-    for (int term = 0; term < BATCH; term++) {
+    for (int term = 0; term < BATCH<T>; term++) {
         bool exists = term * step < count;
         int place = term * step;
         columns[term] = !exists ? 0 : (PASSES ? load_passing(indices + place) : indices[place]);
         factors[term] = !exists ? T() : (PASSES ? load_passing(values + place) : values[place]);
     }
 #pragma unroll
-    for (int term = 0; term < BATCH; term++)
+    for (int term = 0; term < BATCH<T>; term++)
         unknowns[term] = term * step < count ? x[columns[term]] : T();
 #pragma unroll
-    for (int term = 0; term < BATCH; term++)
+    for (int term = 0; term < BATCH<T>; term++)
         sum = multiply_add(factors[term], unknowns[term], sum);
     return sum;
 }
 
-template <int BATCH, bool PASSES, class T, class Index>
+template <bool PASSES, class T, class Index>
 __device__ T sum_entries(const Index *indices, const void *values, int64_t first, int64_t end,
                          int step, const T *x) {
     T sum = T();
-    for (int64_t entry = first; entry < end; entry += BATCH * step)
-        sum = add_batch<BATCH, PASSES>(indices + entry, static_cast<const T *>(values) + entry,
-                                       lr_min(end - entry, BATCH * step), step, x, sum);
+    for (int64_t entry = first; entry < end; entry += BATCH<T> * step)
+        sum = add_batch<PASSES>(indices + entry, static_cast<const T *>(values) + entry,
+                                lr_min(end - entry, BATCH<T> * step), step, x, sum);
     return sum;
 }
 
@@ -71,7 +73,7 @@ template <class T, class Index>
 __global__ void __launch_bounds__(SUMMING_THREADS, 4)
     multiply_slices(const __grid_constant__ lr_layout layout,
                     const __grid_constant__ lr_product product) {
-    constexpr int BATCH = sizeof(T) > sizeof(double) ? 4 : 8;
+
     await_earlier_kernels();
     if (is_halted(product.halt))
         return;
@@ -80,9 +82,9 @@ __global__ void __launch_bounds__(SUMMING_THREADS, 4)
          row += gridDim.x * SUMMING_THREADS) {
         const int64_t *starts = layout.slice_starts + row / LR_SLICE_ROWS;
         const T *x = static_cast<const T *>(product.x) + (sizeof(Index) == 2 ? row : 0);
-        T sum = sum_entries<BATCH, true>(static_cast<const Index *>(layout.slice_indices),
-                                         layout.slice_values, starts[0] + row % LR_SLICE_ROWS,
-                                         starts[1], LR_SLICE_ROWS, x);
+        T sum =
+            sum_entries<true>(static_cast<const Index *>(layout.slice_indices), layout.slice_values,
+                              starts[0] + row % LR_SLICE_ROWS, starts[1], LR_SLICE_ROWS, x);
         Rows<T>::finish_product(&product, row, sum, sums);
     }
     end_product<T>(product, sums);
@@ -95,9 +97,9 @@ __device__ void multiply_long_rows(const lr_csr &matrix, const lr_product &produ
     for (int64_t row = first; row < lr_min(first + count, matrix.rows); row++) {
         if (lr_row_length(&matrix, row) <= longest_short)
             continue;
-        T sum[1] = {sum_entries<4, false>(matrix.indices, matrix.values,
-                                          matrix.starts[row] + threadIdx.x, matrix.starts[row + 1],
-                                          SUMMING_THREADS, static_cast<const T *>(product.x))};
+        T sum[1] = {sum_entries<false>(matrix.indices, matrix.values,
+                                       matrix.starts[row] + threadIdx.x, matrix.starts[row + 1],
+                                       SUMMING_THREADS, static_cast<const T *>(product.x))};
         sum_over_block(sum);
         if (threadIdx.x == 0)
             Rows<T>::finish_product(&product, row, sum[0], sums);
@@ -122,9 +124,8 @@ __global__ void __launch_bounds__(SUMMING_THREADS, 4)
         int64_t start = matrix.starts[lr_min(row, matrix.rows)];
         int64_t end = matrix.starts[lr_min(row + 1, matrix.rows)];
         bool is_long = end - start > LONGEST_SHORT;
-        T sum = sum_entries<4, false>(matrix.indices, matrix.values, start + lane,
-                                      is_long ? start : end, LANES,
-                                      static_cast<const T *>(product.x));
+        T sum = sum_entries<false>(matrix.indices, matrix.values, start + lane,
+                                   is_long ? start : end, LANES, static_cast<const T *>(product.x));
         sum = group_sum<LANES>(sum);
         if (lane == 0 && row < matrix.rows && !is_long)
             Rows<T>::finish_product(&product, row, sum, sums);
@@ -143,13 +144,13 @@ template <class T>
 void apply(lr_device *device, const lr_layout *layout, const lr_product *product) {
     const lr_csr &matrix = layout->matrix;
     if (layout->slice_starts) {
-        launch_early(device,
-                     layout->has_offsets ? multiply_slices<T, int16_t> : multiply_slices<T, int32_t>,
-                     grid_for(device, *product, matrix.rows), *layout, *product);
+        launch_early(
+            device, layout->has_offsets ? multiply_slices<T, int16_t> : multiply_slices<T, int32_t>,
+            grid_for(device, *product, matrix.rows), *layout, *product);
         return;
     }
     bool is_small = matrix.entries < 1024 * device->units;
-    with_lanes(lanes_for(lr_average_length(&matrix), is_small ? 2 : KNOB("MSHARE", 5)), [&](auto lanes) {
+    with_lanes(lanes_for(lr_average_length(&matrix), is_small ? 2 : 5), [&](auto lanes) {
         launch_early(device, multiply_rows<T, lanes()>,
                      grid_for(device, *product, int64_t{matrix.rows} * lanes()), matrix, *product);
     });

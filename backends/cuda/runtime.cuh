@@ -3,7 +3,10 @@
 
 #include <cuda_runtime.h>
 #include <stdlib.h>
-static inline int KNOB(const char *name, int value) { const char *text = getenv(name); return text ? atoi(text) : value; }
+static inline int KNOB(const char *name, int value) {
+    const char *text = getenv(name);
+    return text ? atoi(text) : value;
+}
 
 #define LR_INLINE static __host__ __device__ inline
 
@@ -24,7 +27,7 @@ struct Gpu {
     cudaMemPool_t pool;        // NULL where the card has none
     cudaStream_t other_stream; // changes places with `stream` while recording
     volatile int *gave_up;     // in host memory; set by a kernel that waited too long
-    cudaError_t failure; // the first since the last synchronization
+    cudaError_t failure;       // the first since the last synchronization
 
     void check(cudaError_t status) {
         if (failure == cudaSuccess)
@@ -106,7 +109,7 @@ void launch_early(lr_device *device, void (*kernel)(Parameters...), Grid grid,
                                         static_cast<size_t>(grid.shared_bytes),
                                         gpu->stream,
                                         &overlap,
-                                        gpu->overlaps_launches && KNOB("PDL", 1)};
+                                        gpu->overlaps_launches};
     gpu->check(cudaLaunchKernelEx(&configuration, kernel, arguments...));
 }
 

@@ -182,7 +182,7 @@ void *create_timer(lr_device *device) {
 
 void press_timer(lr_device *device, void *timer, bool stops) {
     CurrentGpu gpu(device);
-    if (KNOB("TIMER", 1))
+
     gpu->check(cudaEventRecord(static_cast<Timer *>(timer)->events[stops], gpu->stream));
 }
 
@@ -205,7 +205,26 @@ void release_timer(lr_device *device, void *timer) {
 
 } // namespace
 
-const lr_device_services CUDA_SERVICES = {
-    close_device, free_bytes, zero, copy, synchronize, allocate, release, allocate_pinned,
-    release_pinned, locate, mark, await_mark, borrow, give_back, stream, begin_recording,
-    end_recording, replay, release_recording, create_timer, press_timer, timer_seconds, release_timer};
+const lr_device_services CUDA_SERVICES = {close_device,
+                                          free_bytes,
+                                          zero,
+                                          copy,
+                                          synchronize,
+                                          allocate,
+                                          release,
+                                          allocate_pinned,
+                                          release_pinned,
+                                          locate,
+                                          mark,
+                                          await_mark,
+                                          borrow,
+                                          give_back,
+                                          stream,
+                                          begin_recording,
+                                          end_recording,
+                                          replay,
+                                          release_recording,
+                                          create_timer,
+                                          press_timer,
+                                          timer_seconds,
+                                          release_timer};

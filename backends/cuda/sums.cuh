@@ -7,7 +7,8 @@ constexpr int SUMMING_THREADS = 256;
 
 /* No more blocks than the GPU holds at once. Each strides through the items. */
 inline Grid summing_grid(const lr_device *device, int64_t threads) {
-    int64_t most = lr_min(LR_MOST_PARTIALS, KNOB("BPU", 8) * device->units);
+    constexpr int BLOCKS_PER_UNIT = 8;
+    int64_t most = lr_min(LR_MOST_PARTIALS, BLOCKS_PER_UNIT * device->units);
     return {lr_max(1, lr_min(most, lr_divide_up(threads, SUMMING_THREADS))), SUMMING_THREADS};
 }
 
@@ -54,8 +55,8 @@ __device__ bool sum_over_grid(W (&sums)[COUNT], void *partials) {
 #pragma unroll
         for (int turn = 0; turn < LR_MOST_PARTIALS / SUMMING_THREADS; turn++) {
             int block = turn * SUMMING_THREADS + threadIdx.x;
-            W partial = block < gridDim.x ? load_fresh(of_blocks + sum * LR_MOST_PARTIALS + block)
-                                          : W();
+            W partial =
+                block < gridDim.x ? load_fresh(of_blocks + sum * LR_MOST_PARTIALS + block) : W();
             sums[sum] = sums[sum] + partial;
         }
     }

@@ -106,7 +106,7 @@ inline int lanes_for_rows(const lr_device *device, const lr_rows &rows) {
     bool is_small = rows.entries < THREADS_PER_UNIT * device->units * 4;
     if (rows.scratch_bytes > 0)
         return lanes_for(lr_max(average, rows.longest / 2), 1);
-    int share = is_small || rows.ticket ? 2 : KNOB("SHARE", 8);
+    int share = is_small || rows.ticket ? 2 : 8;
     return static_cast<int>(
         lr_max(lanes_for(average, share), lanes_for(rows.longest, LONGEST_SHARE)));
 }

@@ -1,35 +1,30 @@
 /* A triangular solve in one launch. A block takes a chunk of consecutive rows, and its warps take
  * slices of them by level. Most matrices tie a row to rows nearby, so most unknowns pass through
  * shared memory, several times faster than those that pass between blocks. */
+#include <algorithm>
+
 #include "patience.cuh"
 #include "unknowns.cuh"
 
 namespace {
 
-constexpr int HELD = 4;        // terms that a lane has in registers while it waits
 constexpr int LONG_SHARE = 32; // of a row for one lane, beyond which the whole warp takes it
+
+constexpr int HELD = 4; // terms that a lane has in registers while it waits
 
 template <class T>
 constexpr int MOST_THREADS = sizeof(T) > sizeof(double) ? 512 : 1024;
 
-struct Schedule {
-    int chunk_rows;
-    int slices_ahead; // of those that have ended; later ones leave the memory system in peace
-    int nap;
-};
-
-/* One column of one chunk. */
+/* One column of one chunk. Its places count from `first` in shared memory. */
 template <class T>
 struct Chunk {
     int32_t first;
     int32_t count;
     int32_t column;
-    T *own; // its unknowns, in shared memory
+    T *own;   // its unknowns
+    T *given; // its part of b, if rows and places differ
     T *solved;
 
-    __device__ const T *place_of(int32_t row) const {
-        return static_cast<unsigned>(row - first) < count ? own + (row - first) : solved + row;
-    }
     __device__ T *entry_of(const lr_strided &block, int64_t row) const {
         int64_t line = block.rows ? block.rows[row] : row;
         return static_cast<T *>(block.values) + line * block.row_stride +
@@ -59,25 +54,23 @@ struct Divisor {
     }
 };
 
-/* A row, or with a negative number none. */
-struct RowPlace {
-    int32_t place;
-    int32_t row;
+/* A place within the chunk, or with a negative one none, and its terms. */
+struct Place {
+    int32_t own;
     int64_t first;
-    int32_t length;
+    int64_t end;
 };
 
 template <class T>
-__device__ RowPlace row_in_turn(const lr_sweep &sweep, const Chunk<T> &chunk, int turn) {
+__device__ Place place_in_turn(const lr_sweep &sweep, const Chunk<T> &chunk, int turn) {
     if (turn >= chunk.count)
-        return {0, -1, 0, 0};
-    int32_t place = chunk.first + (sweep.triangle.is_lower ? turn : chunk.count - 1 - turn);
-    int64_t first = sweep.terms.starts[place];
-    return {place, sweep.rows ? sweep.rows[place] : place, first,
-            static_cast<int32_t>(sweep.terms.starts[place + 1] - first)};
+        return {-1, 0, 0};
+    int32_t own = sweep.triangle.is_lower ? turn : chunk.count - 1 - turn;
+    const int64_t *starts = sweep.terms.starts + chunk.first + own;
+    return {own, starts[0], starts[1]};
 }
 
-/* One lane's share of a row: every LANES-th term, a few at a time and in order. */
+/* One lane's share of a row: every LANES-th term, HELD at a time and in order. */
 template <class T, int LANES>
 struct LaneTerms {
     int64_t next;
@@ -85,25 +78,41 @@ struct LaneTerms {
     T sum = T();
     T factors[HELD];
     T unknowns[HELD];
-    const T *places[HELD];
+    int32_t needs[HELD]; // places, from the chunk's first
 
+    __device__ bool is_near(const Chunk<T> &chunk, int held) const {
+        return static_cast<unsigned>(needs[held]) < chunk.count;
+    }
     __device__ void fetch(const lr_csr &terms, const Chunk<T> &chunk) {
 #pragma unroll
         for (int held = 0; held < HELD; held++) {
             bool exists = held * LANES < left;
             int64_t term = next + held * LANES;
-            places[held] = chunk.place_of(exists ? terms.indices[term] : 0);
+            needs[held] = exists ? terms.indices[term] - chunk.first : -1;
             factors[held] = exists ? static_cast<const T *>(terms.values)[term] : T();
             unknowns[held] = exists ? pending_value<T>() : T();
         }
         next += HELD * LANES;
         left -= HELD * LANES;
     }
-    __device__ void poll_all() {
+    __device__ void poll_far(const Chunk<T> &chunk) {
 #pragma unroll
         for (int held = 0; held < HELD; held++)
-            if (is_pending(unknowns[held]))
-                unknowns[held] = poll(places[held]);
+            if (!is_near(chunk, held) && is_pending(unknowns[held]))
+                unknowns[held] = poll(chunk.solved + needs[held]);
+    }
+    __device__ void poll_near(const Chunk<T> &chunk) {
+#pragma unroll
+        for (int held = 0; held < HELD; held++)
+            if (is_near(chunk, held))
+                unknowns[held] = poll(chunk.own + needs[held]);
+    }
+    __device__ bool looks_far(const Chunk<T> &chunk) const {
+        bool looks = left > 0;
+#pragma unroll
+        for (int held = 0; held < HELD; held++)
+            looks |= !is_near(chunk, held) && is_pending(unknowns[held]);
+        return looks;
     }
     __device__ bool has_all() const {
         bool waits = false;
@@ -112,140 +121,204 @@ struct LaneTerms {
             waits |= is_pending(unknowns[held]);
         return !waits;
     }
+    /* Two sums halve the chain of additions. */
     __device__ T total() const {
-        T early = multiply_add(factors[1], unknowns[1], multiply_add(factors[0], unknowns[0], sum));
-        return early + multiply_add(factors[3], unknowns[3], factors[2] * unknowns[2]);
+        T sums[2] = {multiply_add(factors[0], unknowns[0], sum), factors[1] * unknowns[1]};
+#pragma unroll
+        for (int held = 2; held < HELD; held++)
+            sums[held % 2] = multiply_add(factors[held], unknowns[held], sums[held % 2]);
+        return sums[0] + sums[1];
     }
 };
 
-/* The warp loops as one and no lane blocks, since its rows may need each other. */
-template <class T, int LANES, class Await>
+/* A team's row. The warp works as one and no lane blocks, since its rows may need each other. */
+template <class T, int LANES>
+struct OpenRow {
+    LaneTerms<T, LANES> terms; // their sum starts as -b
+    Divisor<T> divisor;
+    int32_t own;
+    bool is_open;
+
+    /* Announces the unknown if every lane of the team is ready. */
+    __device__ void try_to_close(const Chunk<T> &chunk, bool is_ready) {
+        int lane = threadIdx.x % LANES;
+        if constexpr (LANES > 1) {
+            unsigned team = ALL_LANES >> (WARP - LANES) << (threadIdx.x % WARP - lane);
+            is_ready = (__ballot_sync(ALL_LANES, !is_ready) & team) == 0;
+            if (!__any_sync(ALL_LANES, is_open && is_ready))
+                return;
+        }
+        T unknown = unreserved(divisor.divide(-group_sum<LANES>(terms.total())));
+        if (is_open && is_ready && lane == 0) {
+            announce(chunk.own + own, unknown);
+            announce(chunk.solved + own, unknown);
+        }
+        is_open &= !is_ready;
+    }
+    __device__ void await_far(const lr_sweep &sweep, const Chunk<T> &chunk, Patience &patience) {
+        while (__any_sync(ALL_LANES, terms.looks_far(chunk)) && !patience.runs_out()) {
+            terms.poll_far(chunk);
+            if (__any_sync(ALL_LANES, terms.looks_far(chunk)) == 0)
+                return;
+            terms.poll_near(chunk);
+            bool has_all = terms.has_all();
+            try_to_close(chunk, has_all && terms.left <= 0);
+            if (has_all && terms.left > 0) {
+                terms.sum = terms.total();
+                terms.fetch(sweep.terms, chunk);
+            }
+        }
+    }
+    /* This loop is the critical path of a long chain, so it counts its polls only now and then. */
+    __device__ void await_near(const Chunk<T> &chunk, Patience &patience) {
+        constexpr int POLLS_AT_ONCE = 4;
+        do {
+#pragma unroll
+            for (int turn = 0; turn < POLLS_AT_ONCE; turn++) {
+                terms.poll_near(chunk);
+                try_to_close(chunk, terms.has_all());
+                if (!__any_sync(ALL_LANES, is_open))
+                    return;
+            }
+        } while (!patience.runs_out());
+    }
+};
+
+/* conj(T) x = b is T conj(x) = conj(b). */
+template <class T>
+__device__ T conjugate_for(const lr_substitution &job, T value) {
+    return job.conjugates ? conjugate(value) : value;
+}
+
+template <class T, int LANES>
 __device__ void solve_rows(const lr_sweep &sweep, const lr_substitution &job, const Chunk<T> &chunk,
-                           RowPlace at, Patience &patience, Await await_turn) {
+                           Place at, Patience &patience) {
     int lane = threadIdx.x % LANES;
-    unsigned team = ALL_LANES >> (WARP - LANES) << (threadIdx.x % WARP - lane);
-    bool is_open = at.row >= 0;
-    LaneTerms<T, LANES> terms = {at.first + lane, at.length - lane};
-    T given = is_open ? *chunk.entry_of(job.b, at.row) : T();
-    T diagonal = sweep.diagonal ? static_cast<const T *>(sweep.diagonal)[at.place] : convert<T>(1.0F);
+    int32_t own = max(at.own, 0);
+    LaneTerms<T, LANES> terms = {at.first + lane, static_cast<int>(at.end - at.first) - lane};
+    T given = sweep.places ? chunk.given[own] : *chunk.entry_of(job.b, chunk.first + own);
+    const T *diagonal = static_cast<const T *>(sweep.diagonal);
+    T divisor = diagonal ? diagonal[chunk.first + own] : convert<T>(1.0F);
     terms.fetch(sweep.terms, chunk);
-    terms.poll_all();
-    Divisor<T> divisor(diagonal);
-    given = job.conjugates ? conjugate(given) : given; // conj(T) x = b is T conj(x) = conj(b)
-    await_turn();
-    do {
-        terms.poll_all();
-        bool is_ready = terms.has_all();
-        if (is_ready && terms.left > 0) {
-            terms.sum = terms.total();
-            terms.fetch(sweep.terms, chunk);
-            is_ready = false;
-        }
-        if constexpr (LANES > 1)
-            is_ready = (__ballot_sync(ALL_LANES, is_ready) & team) == team;
-        bool closes = is_open && is_ready;
-        if (LANES > 1 && !__any_sync(ALL_LANES, closes))
-            continue;
-        T unknown = unreserved(divisor.divide(given - group_sum<LANES>(terms.total())));
-        if (closes && lane == 0) {
-            announce(chunk.own + (at.row - chunk.first), unknown);
-            announce(chunk.solved + at.row, unknown);
-        }
-        is_open &= !closes;
-    } while (__any_sync(ALL_LANES, is_open) && !patience.runs_out());
+    terms.poll_far(chunk);
+    terms.sum = lane == 0 ? -conjugate_for(job, given) : T();
+    OpenRow<T, LANES> row = {terms, Divisor<T>(divisor), own, at.own >= 0};
+    row.await_far(sweep, chunk, patience);
+    row.await_near(chunk, patience);
 }
 
 template <class T, int LANES>
 __device__ void solve_slices(const lr_sweep &sweep, const lr_substitution &job,
-                             const Chunk<T> &chunk, Schedule schedule, Patience patience,
-                             int *ended_slices) {
+                             const Chunk<T> &chunk, Patience patience) {
     constexpr int ROWS = WARP / LANES;
-    int warps = blockDim.x / WARP;
+    int step = blockDim.x / LANES;
     int team = threadIdx.x % WARP / LANES;
-    int slice = threadIdx.x / WARP;
-    RowPlace next = row_in_turn(sweep, chunk, slice * ROWS + team);
-    for (; slice * ROWS < chunk.count; slice += warps) {
-        RowPlace at = next;
-        next = row_in_turn(sweep, chunk, (slice + warps) * ROWS + team);
-        auto await_turn = [&] {
-            while (__any_sync(ALL_LANES, slice >= poll(ended_slices) + schedule.slices_ahead) &&
-                   !patience.runs_out())
-                if (schedule.nap)
-                    __nanosleep(schedule.nap);
-        };
-        if (LANES < WARP && __any_sync(ALL_LANES, at.length > LONG_SHARE * LANES)) {
-            for (int turn = slice * ROWS; turn < (slice + 1) * ROWS; turn++)
-                solve_rows<T, WARP>(sweep, job, chunk, row_in_turn(sweep, chunk, turn), patience,
-                                    await_turn);
+    int first = threadIdx.x / WARP * ROWS;
+    Place next = place_in_turn(sweep, chunk, first + team);
+    for (; first < chunk.count; first += step) {
+        Place at = next;
+        next = place_in_turn(sweep, chunk, first + step + team);
+        if (LANES < WARP && __any_sync(ALL_LANES, at.end - at.first > LONG_SHARE * LANES)) {
+            for (int turn = first; turn < first + ROWS; turn++)
+                solve_rows<T, WARP>(sweep, job, chunk, place_in_turn(sweep, chunk, turn), patience);
         } else {
-            solve_rows<T, LANES>(sweep, job, chunk, at, patience, await_turn);
+            solve_rows<T, LANES>(sweep, job, chunk, at, patience);
         }
-        if (threadIdx.x % WARP == 0)
-            atomicAdd(ended_slices, 1);
     }
 }
 
-/* The ticket counter follows the unknowns, and like them starts with all bits set. */
-template <class T, int LANES>
-__global__ void __launch_bounds__(MOST_THREADS<T>)
-    solve_chunk(const __grid_constant__ lr_sweep sweep, const __grid_constant__ lr_substitution job,
-                Schedule schedule, Patience patience) {
+/* Tickets go through the columns of a chunk, and then to the next. Their counter follows the
+ * unknowns, and like them starts with all bits set. */
+template <class T>
+__device__ Chunk<T> take_chunk(const lr_sweep &sweep, const lr_substitution &job, int chunk_rows) {
     extern __shared__ double2 shared[];
-    __shared__ int ended_slices;
-    if (job.halt && *job.halt)
-        return;
     T *own = reinterpret_cast<T *>(shared);
     T *solved = static_cast<T *>(job.solved);
     int64_t size = sweep.terms.rows;
-    for (int row = threadIdx.x; row < schedule.chunk_rows; row += blockDim.x)
-        own[row] = pending_value<T>();
-    if (threadIdx.x == 0)
-        ended_slices = 0;
+    for (int place = threadIdx.x; place < chunk_rows; place += blockDim.x)
+        own[place] = pending_value<T>();
     int ticket = static_cast<int>(take_ticket(solved + size * job.width, ~0U));
     int turn = ticket / job.width;
-    int index = sweep.triangle.is_lower ? turn : gridDim.x / job.width - 1 - turn;
-    int32_t first = index * schedule.chunk_rows;
+    int32_t first =
+        (sweep.triangle.is_lower ? turn : gridDim.x / job.width - 1 - turn) * chunk_rows;
     int32_t column = ticket % job.width;
-    Chunk<T> chunk = {first, static_cast<int32_t>(lr_min(schedule.chunk_rows, size - first)),
-                      column, own, solved + size * column};
-    solve_slices<T, LANES>(sweep, job, chunk, schedule, patience, &ended_slices);
+    return {first,
+            static_cast<int32_t>(lr_min(chunk_rows, size - first)),
+            column,
+            own,
+            own + chunk_rows,
+            solved + size * column + first};
+}
+
+/* b and x pass through shared memory, so that they are read and written in their own order. */
+template <class T, int LANES>
+__global__ void __launch_bounds__(MOST_THREADS<T>)
+    solve_chunk(const __grid_constant__ lr_sweep sweep, const __grid_constant__ lr_substitution job,
+                int chunk_rows, Patience patience) {
+    if (job.halt && *job.halt)
+        return;
+    Chunk<T> chunk = take_chunk<T>(sweep, job, chunk_rows);
+    int32_t end = chunk.first + chunk.count;
+    if (sweep.places) {
+#pragma unroll 4
+        for (int64_t row = chunk.first + threadIdx.x; row < end; row += blockDim.x)
+            chunk.given[sweep.places[row] - chunk.first] = *chunk.entry_of(job.b, row);
+        __syncthreads();
+    }
+    solve_slices<T, LANES>(sweep, job, chunk, patience);
     if (!job.x.values)
         return;
     __syncthreads();
-    for (int row = threadIdx.x; row < chunk.count; row += blockDim.x)
-        *chunk.entry_of(job.x, first + row) = job.conjugates ? conjugate(own[row]) : own[row];
+#pragma unroll 4
+    for (int64_t row = chunk.first + threadIdx.x; row < end; row += blockDim.x) {
+        int64_t place = sweep.places ? sweep.places[row] : row;
+        *chunk.entry_of(job.x, row) = conjugate_for(job, chunk.own[place - chunk.first]);
+    }
 }
 
-/* A chunk for each multiprocessor, in as few rounds as shared memory allows. */
+/* Where levels are this wide, the rows of a chunk hardly need each other. */
+bool is_wide(const lr_device *device, int32_t size, int32_t levels) {
+    return size > KNOB("WIDE", 64) * device->units * levels;
+}
+
+/* A chunk for each multiprocessor, in as few rounds as shared memory allows. Wide levels stream
+ * through in small chunks, which share out uneven rows better. */
 template <class T>
-int32_t chunk_rows(lr_device *device, int32_t size) {
-    constexpr int64_t MOST_BYTES = 128 << 10; // the rest of it serves as cache
-    int64_t FEWEST_ROWS = KNOB("FEWEST", 512);
+int32_t chunk_rows(lr_device *device, int32_t size, int32_t levels) {
+    constexpr int64_t MOST_BYTES = 192 << 10; // the rest of it serves as cache
+    constexpr int64_t FEWEST_ROWS = 512;
+    if (is_wide(device, size, levels))
+        return KNOB("WROWS", 512);
     int64_t bytes = lr_min(MOST_BYTES, static_cast<Gpu *>(device->state)->shared_bytes - 1024);
-    int64_t rounds = lr_max(1, lr_divide_up(size, device->units * (bytes / int64_t{sizeof(T)})));
-    return static_cast<int32_t>(lr_max(FEWEST_ROWS, lr_divide_up(size, device->units * rounds * KNOB("SPLIT", 1))));
+    int64_t rounds = lr_divide_up(size, device->units * (bytes / int64_t{2 * sizeof(T)}));
+    return static_cast<int32_t>(
+        lr_max(FEWEST_ROWS, lr_divide_up(size, device->units * lr_max(1, rounds))));
 }
 
-/* Rows of one color need none of each other, so they stream through in small chunks. */
+/* Enough warps to have their terms loaded in time. More would only slow the ones that work. */
+int threads_for(const lr_device *device, const lr_sweep &sweep) {
+    if (!sweep.rows || is_wide(device, sweep.terms.rows, sweep.levels))
+        return KNOB("WTHREADS", 256);
+    int64_t terms = (sweep.terms.entries + sweep.terms.rows) / sweep.levels / device->units;
+    return KNOB("THREADS", terms > 112 ? 1024 : (terms > 32 ? 512 : 256));
+}
+
 template <class T>
 void solve(lr_device *device, const lr_sweep *sweep, const lr_substitution *job) {
-    int64_t size = sweep->terms.rows;
+    const lr_csr &terms = sweep->terms;
     {
         CurrentGpu gpu(device);
-        size_t bytes = sizeof(T) * (size * job->width + 1);
+        size_t bytes = sizeof(T) * (int64_t{terms.rows} * job->width + 1);
         gpu->check(cudaMemsetAsync(job->solved, 0xff, bytes, gpu->stream));
     }
-    int64_t average = lr_average_length(&sweep->terms);
-    int chosen = lanes_for(lr_min(sweep->terms.longest, average * KNOB("OVER", 100) / 100), HELD);
-    int threads = sweep->rows ? lr_min(MOST_THREADS<T>, KNOB("THREADS", 1024)) : KNOB("CTHREADS", 256);
-    Schedule schedule = {sweep->chunk_rows, KNOB("AHEAD", 8), KNOB("NAP", 0)};
-    if (!sweep->rows)
-        schedule = {KNOB("CTURNS", 2) * threads / chosen, threads, 0};
-    Grid grid = {lr_divide_up(size, schedule.chunk_rows) * job->width, threads,
-                 schedule.chunk_rows * static_cast<int>(sizeof(T))};
-    Patience patience = patience_for(device, size + sweep->terms.entries);
+    int chosen = lanes_for(lr_average_length(&terms) * KNOB("OVER", 100) / 100, HELD);
+    int threads = std::min(MOST_THREADS<T>, threads_for(device, *sweep));
+    int rows = sweep->rows ? sweep->chunk_rows : 2 * threads / chosen;
+    Grid grid = {lr_divide_up(terms.rows, rows) * job->width, threads,
+                 (sweep->rows ? 2 : 1) * rows * static_cast<int>(sizeof(T))};
+    Patience patience = patience_for(device, terms.rows + terms.entries);
     with_lanes(chosen, [&](auto lanes) {
-        launch(device, solve_chunk<T, lanes()>, grid, *sweep, *job, schedule, patience);
+        launch(device, solve_chunk<T, lanes()>, grid, *sweep, *job, rows, patience);
     });
 }
 

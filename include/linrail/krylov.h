@@ -92,7 +92,7 @@ typedef struct linrail_krylov_result {
     int32_t method;           /* a linrail_krylov_method */
     int32_t preconditioner;   /* the linrail_preconditioner in use */
     int64_t iterations;       /* the most over the columns */
-    int64_t trial_iterations; /* of those, with preconditioners that `auto` then gave up */
+    int64_t trial_iterations; /* with preconditioners that `auto` then gave up */
     double relative_residual; /* |b - Ax| / |b|, recomputed from x; 0 for a zero b */
     /* The method's own figure for that, at the start and after each iteration. The array belongs to
      * the plan, until its next call. */

@@ -160,6 +160,7 @@ typedef struct lr_inversion_job {
     const void *from;
     void *to;
     int32_t step;
+    bool is_definite; /* only positive pivots count */
     double least_pivot;
 } lr_inversion_job;
 

@@ -71,8 +71,10 @@ typedef struct lr_sweep {
      * a row's place is its number. */
     int32_t chunk_rows;
     const int32_t *rows;
+    const int32_t *places; /* their inverse */
+
     const int64_t *color_starts; /* if the rows are numbered by color */
-    lr_csr terms;   /* off the diagonal, by place; a row's nearest to the diagonal comes last */
+    lr_csr terms;   /* off the diagonal, between places; the nearest in the matrix comes last */
     void *diagonal; /* by place; NULL for ones */
 } lr_sweep;
 
@@ -81,7 +83,7 @@ typedef struct lr_substitution {
     lr_strided x; /* may be b, or have no values */
     int32_t width;
     bool conjugates;     /* the sweep's values */
-    void *solved;        /* room for size * width + 1 values; gets x's columns without gaps */
+    void *solved;        /* room for size * width + 1 values; gets x's columns, by place */
     const int32_t *halt; /* optional: nothing need be done if it is set */
 } lr_substitution;
 
@@ -94,7 +96,7 @@ typedef struct lr_ranking_job {
 
 typedef struct lr_triangular_kernels {
     /* The chunks that suit a sweep, or 0 if the rows' own order does. */
-    int32_t (*chunk_rows)(lr_device *device, int32_t size);
+    int32_t (*chunk_rows)(lr_device *device, int32_t size, int32_t levels);
     void (*rank_rows)(lr_device *device, const lr_ranking_job *job);
     void (*solve)(lr_device *device, const lr_sweep *sweep, const lr_substitution *job);
 } lr_triangular_kernels;

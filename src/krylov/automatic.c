@@ -1,5 +1,6 @@
-/* The preconditioner `auto`. It starts on the cheapest rung of a ladder. At checkpoints it compares
- * the time that is left at the observed rate with what another rung would take from scratch. */
+/* The preconditioner `auto`. It starts on the cheapest rung of a ladder. After each batch it
+ * compares the time that is left at the observed rate with what another rung would take from
+ * scratch. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,37 +8,41 @@
 #include "krylov/plan.h"
 
 enum {
-    FIRST_CHECKPOINT = 16,
+
     MOST_VISITS = 2
 };
 
-/* An early rate says little of the distant future. */
+/* An early rate says little of the distant future. And until a run shows otherwise, it is taken for
+ * one on a mesh of two or more dimensions, which needs a few times sqrt(n) iterations at most. */
 static const double MOST_FORESIGHT = 10;
-static const double MARGIN = 1.2;
+static const double ITERATIONS_PER_ROOT = 3.25;
+static const double MARGIN = 1.15;
 
 static void add_rung(lr_ladder *ladder, linrail_preconditioner kind) {
     ladder->rungs[ladder->count++] = (lr_rung){.kind = kind};
 }
 
+static bool suits_multigrid(const linrail_krylov *plan) {
+    return plan->system.traits.is_like_diffusion || plan->system.null_space;
+}
+
 static lr_ladder list_rungs(const linrail_krylov *plan) {
     const lr_traits *traits = &plan->system.traits;
-    bool suits_amg = traits->is_like_diffusion || plan->system.null_space;
+    bool is_hermitian = lr_needs_hermitian(plan->options.method);
     lr_ladder ladder = {0};
     add_rung(&ladder, traits->has_even_diagonal ? LINRAIL_PRECONDITIONER_NONE
                                                 : LINRAIL_PRECONDITIONER_JACOBI);
-    if (lr_needs_hermitian(plan->options.method)) {
-        if (traits->nonpositive_row >= 0)
-            return ladder;
+    bool has_diagonal = is_hermitian ? traits->nonpositive_row < 0 : traits->zero_row < 0;
+    if (has_diagonal && suits_multigrid(plan))
         add_rung(&ladder, LINRAIL_PRECONDITIONER_AMG);
-        add_rung(&ladder, plan->choice.device->is_host ? LINRAIL_PRECONDITIONER_IC0
-                                                       : LINRAIL_PRECONDITIONER_FSAI);
-        return ladder;
-    }
-    if (traits->zero_row < 0 && suits_amg)
+    if (has_diagonal)
+        add_rung(&ladder, is_hermitian ? LINRAIL_PRECONDITIONER_FSAI : LINRAIL_PRECONDITIONER_ILU0);
+    if (has_diagonal && is_hermitian && !suits_multigrid(plan))
         add_rung(&ladder, LINRAIL_PRECONDITIONER_AMG);
-    if (traits->zero_row < 0)
-        add_rung(&ladder, LINRAIL_PRECONDITIONER_ILU0);
-    add_rung(&ladder, LINRAIL_PRECONDITIONER_ILU0_MATCHED);
+    if (has_diagonal && is_hermitian)
+        add_rung(&ladder, LINRAIL_PRECONDITIONER_IC0);
+    if (!is_hermitian)
+        add_rung(&ladder, LINRAIL_PRECONDITIONER_ILU0_MATCHED);
     return ladder;
 }
 
@@ -72,31 +77,49 @@ linrail_status lr_start_ladder(linrail_krylov *plan) {
     return lr_install_preconditioner(plan, ladder->rungs[0].kind);
 }
 
-/* From measurements on model problems, in products with the matrix. */
+/* AMG's set-up and solve on a matrix that suits it. The terms are fitted to CG on 2-D and 3-D
+ * diffusion problems of a thousand to two million rows, to 8 digits. */
 static double multigrid_seconds(const lr_run *run) {
     const linrail_krylov *plan = run->plan;
-    lr_effort product = lr_product_effort(&plan->builder, &plan->system.layout.matrix, 4);
-    double levels = fmax(1, ceil(log10((double)plan->view.rows / 100)));
-    lr_effort setup = {.bytes = 80 * product.bytes, .kernels = 200 * levels};
-    lr_effort cycle = {.bytes = 4.5 * product.bytes, .kernels = 6 * levels};
-    double per_digit = plan->system.traits.is_like_diffusion || plan->system.null_space ? 3 : 6;
+    lr_effort product = lr_product_effort(&plan->builder, &plan->system.layout.matrix, 0);
+    double bytes = 46 * product.bytes + 2800 * (double)lr_vector_bytes(plan);
+    lr_effort effort = {.bytes = bytes * (plan->choice.device->is_host ? 1.5 : 1),
+                        .kernels = 130 + 235 * fmax(1, log10((double)plan->view.rows / 100))};
     double digits = fmax(1, log10(run->b_norm / run->now.target));
-    return lr_effort_seconds(plan, setup) +
-           per_digit * digits * lr_effort_seconds(plan, lr_iteration_effort(plan, cycle));
+    bool is_cg = plan->options.method == LINRAIL_KRYLOV_CG;
+    double growth = fmax(1, plan->system.null_vectors); /* of the coarse levels */
+    return lr_effort_seconds(plan, effort) * growth * (0.6 + 0.05 * digits) +
+           (is_cg ? 0 : 4 * digits * lr_iteration_seconds(plan));
+}
+
+static int64_t iterations_done(const lr_run *run) {
+    return run->now.iterations - run->rung_start;
 }
 
 static double spent_seconds(const lr_run *run) {
-    return (double)(run->now.iterations - run->rung_start) * lr_iteration_seconds(run->plan);
+    return (double)iterations_done(run) * lr_iteration_seconds(run->plan);
 }
 
-/* What a rung would take from scratch. Nothing predicts an untried factorization, so it is tried
- * once the rung in use has far more ahead of it than behind it. */
-static double rung_seconds(const lr_run *run, const lr_rung *rung) {
+static double likely_iterations_left(const lr_run *run) {
+    double done = (double)iterations_done(run);
+    double on_mesh = ITERATIONS_PER_ROOT * sqrt((double)run->plan->view.rows) - done;
+    return fmin(lr_iterations_left(run), fmin(MOST_FORESIGHT * done, fmax(on_mesh, 2 * done)));
+}
+
+/* What a rung would take from scratch. A rung that was left is predicted too kindly, as it had not
+ * met its slowest stretch. Nothing predicts the other untried ones, so each is taken to cost more
+ * than the one before it, and then to cut a share off the time of the rung in use. */
+static double rung_seconds(const lr_run *run, int32_t index) {
+    const linrail_krylov *plan = run->plan;
+    const lr_rung *rung = &plan->ladder.rungs[index];
     if (rung->visits > 0)
-        return rung->visits < MOST_VISITS ? 2 * rung->seconds : INFINITY;
-    if (rung->kind == LINRAIL_PRECONDITIONER_AMG)
+        return rung->visits < MOST_VISITS ? 4 * rung->seconds : INFINITY;
+    if (rung->kind == LINRAIL_PRECONDITIONER_AMG && suits_multigrid(plan))
         return multigrid_seconds(run);
-    return multigrid_seconds(run) + 2 * spent_seconds(run);
+    bool is_hermitian = lr_needs_hermitian(plan->options.method);
+    double whole = spent_seconds(run) + likely_iterations_left(run) * lr_iteration_seconds(plan);
+    return ldexp(multigrid_seconds(run), index - !is_hermitian) * (is_hermitian ? 1 : 0.5) +
+           (is_hermitian ? 0.5 : 0.3) * whole;
 }
 
 /* The first of the most promising other rungs, or -1. */
@@ -105,44 +128,31 @@ static int32_t best_other_rung(const lr_run *run, double *seconds) {
     int32_t best = -1;
     *seconds = INFINITY;
     for (int32_t rung = 0; rung < ladder->count; rung++) {
-        double own = rung == ladder->at ? INFINITY : rung_seconds(run, &ladder->rungs[rung]);
+        double own = rung == ladder->at ? INFINITY : rung_seconds(run, rung);
         best = own < *seconds ? rung : best;
         *seconds = fmin(*seconds, own);
     }
     return best;
 }
 
-/* Checkpoints grow by a quarter, and end GMRES's cycles. */
-static void set_checkpoint(lr_run *run, int64_t done) {
-    const linrail_krylov *plan = run->plan;
-    int64_t step = plan->pass.arnoldi.capacity > 0 ? plan->pass.arnoldi.capacity : FIRST_CHECKPOINT;
-    int64_t next = lr_round_up(done + done / 4 + 1, step);
-    run->checkpoint = plan->ladder.count > 1 ? run->rung_start + next : INT64_MAX;
-}
-
-void lr_first_checkpoint(lr_run *run) {
-    run->wants_change = false;
-    set_checkpoint(run, 0);
-}
-
-void lr_pass_checkpoint(lr_run *run) {
-    int64_t done = run->now.iterations - run->rung_start;
-    double left = fmin(lr_iterations_left(run), MOST_FORESIGHT * (double)done);
+bool lr_wants_change(const lr_run *run) {
     double other_seconds = INFINITY;
-    bool has_other = best_other_rung(run, &other_seconds) >= 0;
+    if (run->plan->ladder.count < 2 || best_other_rung(run, &other_seconds) < 0)
+        return false;
+    int64_t done = iterations_done(run);
+    double left = likely_iterations_left(run);
     int64_t allowed = run->now.limit - run->now.iterations;
     bool runs_out = left > (double)allowed && 3 * done >= allowed && 2 * done <= 3 * allowed;
-    bool is_slower = left * lr_iteration_seconds(run->plan) > MARGIN * other_seconds;
-    run->wants_change = has_other && (runs_out || is_slower);
-    set_checkpoint(run, done);
+    return runs_out || left * lr_iteration_seconds(run->plan) > MARGIN * other_seconds;
 }
 
 static void give_reason(const lr_run *run, linrail_preconditioner before, bool is_stuck) {
     linrail_krylov *plan = run->plan;
     const char *name = linrail_preconditioner_name(before);
-    int64_t done = run->now.iterations - run->rung_start;
+    int64_t done = iterations_done(run);
     double left = lr_iterations_left(run);
-    size_t used = plan->ladder.rungs[0].kind == before ? 0 : strlen(plan->reason);
+    bool is_first_change = plan->ladder.at == 0 && plan->ladder.rungs[0].visits == 1;
+    size_t used = is_first_change ? 0 : strlen(plan->reason);
     char outlook[64];
     if (is_stuck || left == INFINITY)
         snprintf(outlook, sizeof outlook, "%s",
@@ -183,10 +193,12 @@ linrail_status lr_change_rung(lr_run *run, bool is_stuck, bool *has_changed) {
     for (int32_t next; (next = best_other_rung(run, &seconds)) >= 0;) {
         lr_rung *rung = &ladder->rungs[next];
         linrail_status status = build_rung(run, rung->kind);
-        rung->visits = status == LINRAIL_OK ? rung->visits + 1 : MOST_VISITS;
-        if (forgive(plan, status))
+        if (forgive(plan, status)) {
+            rung->visits = MOST_VISITS;
             continue;
+        }
         LR_TRY(status);
+        rung->visits++;
         give_reason(run, ladder->rungs[ladder->at].kind, is_stuck);
         ladder->at = next;
         *has_changed = true;

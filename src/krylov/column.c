@@ -61,7 +61,7 @@ static linrail_status start_over(lr_run *run) {
     lr_device *device = plan->choice.device;
     run->rung_start = run->now.iterations;
     run->now.halt = LR_RUNNING;
-    lr_first_checkpoint(run);
+
     if (plan->options.use_initial_guess && run->b_norm > 0) {
         LR_TRY(lr_load_column(&run->x, run->column, device, plan->pass.x, &plan->transit));
         lr_scale_exactly(plan, plan->pass.x, plan->view.rows, -solution_exponent(run));
@@ -87,6 +87,7 @@ static linrail_status run_cycles(lr_run *run, bool *is_stuck) {
     int idle_cycles = 0;
     *is_stuck = false;
     while (!is_finished(run) && !run->wants_change && !*is_stuck) {
+        double before = run->residual;
         LR_TRY(lr_run_cycle(run));
         LR_TRY(verify(run));
         if (run->residual == INFINITY)
@@ -94,7 +95,9 @@ static linrail_status run_cycles(lr_run *run, bool *is_stuck) {
         double progress = run->now.halt == LR_BASIS_IS_FULL ? 0.9999 : 0.9;
         idle_cycles = run->residual < progress * least ? 0 : idle_cycles + 1;
         least = fmin(least, run->residual);
-        *is_stuck = idle_cycles == MOST_IDLE_CYCLES || run->now.halt > LR_RECURRENCE_LOST;
+        bool would_repeat = run->residual == before && !run->wants_change;
+        *is_stuck =
+            would_repeat || idle_cycles == MOST_IDLE_CYCLES || run->now.halt > LR_RECURRENCE_LOST;
     }
     return LINRAIL_OK;
 }

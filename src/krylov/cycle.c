@@ -1,5 +1,5 @@
 /* One cycle of a method. The host hands the device iterations in batches, and looks at them only
- * in between. How they are batched changes no bit. */
+ * in between. The batches follow from sizes and residuals alone, so they repeat. */
 #include <string.h>
 
 #include "backend/staging.h"
@@ -11,7 +11,8 @@ enum {
     LONGEST_RECORDED_RESTART = 64
 };
 
-static const double SHORTEST_BATCH_SECONDS = 150e-6;
+static const double SHORTEST_BATCH_SECONDS = 100e-6;
+static const double EARLY_BATCH_SECONDS = 400e-6;
 static const double LONGEST_BATCH_SECONDS = 0.05;
 
 linrail_status lr_record_residual(lr_run *run, double residual) {
@@ -86,7 +87,8 @@ static int64_t choose_batch(const lr_run *run, int64_t turn) {
         return 1;
     double seconds = lr_iteration_seconds(plan);
     double done = (double)(run->now.iterations - run->rung_start);
-    double wanted = fmin(0.8 * lr_iterations_left(run), fmax(4, 2 * done));
+    double wanted =
+        fmin(0.8 * lr_iterations_left(run), fmax(done / 2, EARLY_BATCH_SECONDS / seconds));
     wanted = fmax(SHORTEST_BATCH_SECONDS / seconds, fmin(wanted, LONGEST_BATCH_SECONDS / seconds));
     int64_t count = (int64_t)ceil(fmin(wanted, LR_HISTORY_RING));
     int64_t unit = recorded_iterations(plan);
@@ -95,7 +97,7 @@ static int64_t choose_batch(const lr_run *run, int64_t turn) {
         count = lr_min(count, restart - turn);
     else if (unit > 0)
         count = lr_min(lr_round_up(count, unit), LR_HISTORY_RING / unit * unit);
-    return lr_min(count, lr_min(run->checkpoint, run->now.limit) - run->now.iterations);
+    return lr_min(count, run->now.limit - run->now.iterations);
 }
 
 static linrail_status catch_up(lr_run *run) {
@@ -141,8 +143,7 @@ linrail_status lr_run_cycle(lr_run *run) {
         int64_t turn = run->now.iterations - first;
         LR_TRY(launch_batch(plan, turn, choose_batch(run, turn)));
         LR_TRY(catch_up(run));
-        if (run->now.iterations >= run->checkpoint)
-            lr_pass_checkpoint(run);
+        run->wants_change = lr_wants_change(run);
     }
     lr_method_of(plan)->settle(plan);
     if (!run->now.is_best)

@@ -31,21 +31,22 @@ double lr_iteration_seconds(const linrail_krylov *plan) {
     return lr_effort_seconds(plan, lr_iteration_effort(plan, plan->preconditioner.effort));
 }
 
-/* The rate is that of the least residual, over the later half of the preconditioner's iterations.
+/* The rate is that of the least residual, over the last three quarters of the preconditioner's
+ * iterations.
  */
 double lr_iterations_left(const lr_run *run) {
     const lr_history *history = &run->plan->history;
     const double *residuals = history->values + history->kept + run->rung_start;
     int64_t done = run->now.iterations - run->rung_start;
-    int64_t middle = (done + 1) / 2;
+    int64_t since = (done + 3) / 4;
     double earlier = INFINITY;
     double least = INFINITY;
     for (int64_t iteration = 1; iteration <= done; iteration++) {
         least = fmin(least, residuals[iteration]);
-        earlier = iteration == middle ? least : earlier;
+        earlier = iteration == since ? least : earlier;
     }
     if (!(least < earlier))
         return INFINITY;
     double goal = run->now.target / run->b_norm;
-    return fmax(0, log(least / goal)) / log(earlier / least) * (double)(done - middle);
+    return fmax(0, log(least / goal)) / log(earlier / least) * (double)(done - since);
 }

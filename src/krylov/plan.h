@@ -87,7 +87,7 @@ typedef struct lr_run {
     double kept_residual;
     lr_standing now;    /* as last fetched */
     int64_t rung_start; /* the iteration at which the preconditioner in use began */
-    int64_t checkpoint; /* at which `auto` next looks */
+
     bool wants_change;
 } lr_run;
 
@@ -186,10 +186,8 @@ linrail_status lr_solve_column(lr_run *run);
 /* Lists the rungs for the latest values, and builds or refreshes the one to start from. */
 linrail_status lr_start_ladder(linrail_krylov *plan);
 
-/* Sets the run's first checkpoint on a rung; and at a checkpoint, the next one or `wants_change`.
- */
-void lr_first_checkpoint(lr_run *run);
-void lr_pass_checkpoint(lr_run *run);
+/* Whether another rung promises to finish sooner than the one in use. */
+bool lr_wants_change(const lr_run *run);
 
 /* Takes the most promising other rung, if one can be built. */
 linrail_status lr_change_rung(lr_run *run, bool is_stuck, bool *has_changed);

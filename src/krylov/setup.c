@@ -88,7 +88,10 @@ static linrail_status take_null_space(linrail_krylov *plan) {
     LR_TRY(
         lr_import_operand(plan->context, &plan->view, name, plan->options.near_null_space, &given));
     int64_t columns = given.view.columns;
-    LR_TRY(lr_check_range(plan->context, name, "columns", columns, LR_MOST_NULL_VECTORS));
+    if (columns > LR_MOST_NULL_VECTORS)
+        return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
+                       "near_null_space has %" PRId64 " columns; it may have up to %d", columns,
+                       LR_MOST_NULL_VECTORS);
     if (columns == 0 || plan->view.rows == 0)
         return LINRAIL_OK;
     char *copy = lr_take_values(&plan->builder, &plan->store, plan->view.rows * columns);

@@ -37,11 +37,12 @@ static void take_figures(const lr_run *run) {
     linrail_krylov_result *result = &run->plan->result;
     lr_history *history = &run->plan->history;
     result->iterations = lr_max(result->iterations, run->now.iterations);
-    result->trial_iterations = lr_max(result->trial_iterations, run->rung_start);
+
     if (run->column == 0 || relative(run, run->residual) > result->relative_residual) {
         int64_t length = history->length - history->kept;
         memmove(history->values, history->values + history->kept, (size_t)length * sizeof(double));
         history->kept = length;
+        result->trial_iterations = run->rung_start;
         result->relative_residual = relative(run, run->residual);
     }
 }

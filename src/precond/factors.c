@@ -31,8 +31,8 @@ linrail_status lr_plan_factors(lr_preconditioner *m, const lr_csr *matrix, bool 
     job->factors = lr_take_values(builder, store, matrix->entries);
     job->pivots = lr_take_values(builder, store, size);
     job->ready = LR_STORED(store, int32_t, size + 1);
-    factors->solved[0] = lr_take_values(builder, store, size + 1);
-    factors->solved[1] = lr_take_values(builder, store, size + 1);
+    factors->between = lr_take_values(builder, store, size + 1);
+    factors->solved = lr_take_values(builder, store, size + 1);
     LR_TRY(lr_store_check(store));
     m->levels = ranking.count;
     m->effort = lr_product_effort(builder, matrix, 12);
@@ -82,12 +82,15 @@ void lr_apply_factors(const lr_preconditioner *m, const lr_incomplete_factors *f
     const lr_builder *builder = m->system->builder;
     const lr_triangular_kernels *kernels = builder->device->triangular[builder->scalar];
     const int32_t *order = factors->coloring.order;
-    lr_substitution job = {
-        .b = {(void *)r, 1, 0, order}, .width = 1, .solved = factors->solved[0], .halt = halt};
+    lr_strided between = {factors->between, 1, 0, NULL};
+    lr_substitution job = {.b = {(void *)r, 1, 0, order}, .width = 1, .halt = halt};
+    /* Where places are rows, the first sweep's work is its result. */
+    job.x = factors->lower.rows ? between : job.x;
+    job.solved = factors->lower.rows ? factors->solved : factors->between;
     kernels->solve(builder->device, &factors->lower, &job);
-    job.b = (lr_strided){factors->solved[0], 1, 0, NULL};
+    job.b = between;
     job.x = z;
     job.x.rows = order ? order : z.rows;
-    job.solved = factors->solved[1];
+    job.solved = factors->solved;
     kernels->solve(builder->device, &factors->upper, &job);
 }

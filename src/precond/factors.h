@@ -10,7 +10,8 @@ typedef struct lr_incomplete_factors {
     lr_incomplete_job job;
     lr_sweep lower;
     lr_sweep upper;
-    void *solved[2];
+    void *between;
+    void *solved;
 } lr_incomplete_factors;
 
 /* The matrix's pattern must be symmetric, with the whole diagonal. */

@@ -13,7 +13,7 @@ linrail_status lr_rank_rows(lr_builder *builder, lr_store *store, const lr_trian
     kernels_of(builder)->rank_rows(builder->device, &job);
     LR_TRY(lr_read_facts(builder));
     *ranking = (lr_ranking){.count = (int32_t)builder->found[LR_FACT_TOTAL]};
-    if (!is_color && kernels_of(builder)->chunk_rows(builder->device, size) == 0)
+    if (!is_color && kernels_of(builder)->chunk_rows(builder->device, size, ranking->count) == 0)
         return LINRAIL_OK;
     int32_t *order = LR_STORED(store, int32_t, size);
     int64_t *starts = is_color ? LR_STORED(store, int64_t, (int64_t)ranking->count + 1) : NULL;
@@ -33,15 +33,21 @@ linrail_status lr_place_rows(lr_builder *builder, lr_store *store, const lr_rank
         return LINRAIL_OK;
     int32_t *chunks = LR_STORED(&builder->scratch, int32_t, size);
     int32_t *rows = LR_STORED(store, int32_t, size);
+    int32_t *places = LR_STORED(store, int32_t, size);
     LR_TRY(lr_store_check(&builder->scratch));
     LR_TRY(lr_store_check(store));
     sweep->rows = rows;
-    sweep->chunk_rows = kernels_of(builder)->chunk_rows(builder->device, size);
+    sweep->places = places;
+
+    sweep->chunk_rows = kernels_of(builder)->chunk_rows(builder->device, size, ranking->count);
     lr_numbering_job job = {.from = ranking->order, .to = chunks, .divisor = sweep->chunk_rows};
     builder->graph->divide_numbers(builder->device, lr_each(size), &job);
     lr_sorting sorting = {size, lr_divide_up(size, sweep->chunk_rows), chunks, ranking->order,
                           .sorted_items = rows};
-    return lr_group(builder, sorting, NULL);
+    LR_TRY(lr_group(builder, sorting, NULL));
+    builder->graph->invert_order(builder->device, lr_each(size),
+                                 &(lr_numbering_job){.from = rows, .to = places});
+    return LINRAIL_OK;
 }
 
 linrail_status lr_plan_sweep(lr_builder *builder, lr_store *store, bool is_unit, lr_sweep *sweep) {

@@ -9,9 +9,10 @@ enum {
     ROWS_PER_TURN = 2048
 };
 
-static int32_t chunk_rows(lr_device *device, int32_t size) {
+static int32_t chunk_rows(lr_device *device, int32_t size, int32_t levels) {
     (void)device;
     (void)size;
+    (void)levels;
     return 0;
 }
 

@@ -45,7 +45,8 @@ ROW_FUNCTION void fill_terms(row_team team, int64_t place, const lr_sweep_job *j
         int64_t term = team_place(team, is_term, &next);
         if (!is_term)
             continue;
-        sweep->terms.indices[term] = triangle->pattern.neighbors[entry];
+        int32_t needed = triangle->pattern.neighbors[entry];
+        sweep->terms.indices[term] = sweep->places ? sweep->places[needed] : needed;
         VALUES(sweep->terms.values)[term] = values[lr_source_of_term(triangle, row, entry)];
     }
     if (team.lane > 0 || !sweep->diagonal)

@@ -23,7 +23,8 @@ ROW_FUNCTION void eliminate_entry(row_team team, int64_t entry, const lr_inversi
     int32_t row = (int32_t)entry / size;
     int32_t column = (int32_t)entry % size;
     wide pivot = widen(from[step * size + step]);
-    bool is_sound = magnitude(pivot) * job->roots[step] * job->roots[step] > job->least_pivot;
+    double weight = job->is_definite ? real_part(pivot) : magnitude(pivot);
+    bool is_sound = weight * job->roots[step] * job->roots[step] > job->least_pivot;
     wide inverse = is_sound ? inverse_of(pivot) : wide_of(0);
     wide across = column == step ? inverse : inverse * widen(from[step * size + column]);
     wide kept = column == step ? wide_of(0) : widen(from[entry]);

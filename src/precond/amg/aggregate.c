@@ -9,6 +9,8 @@ enum {
     LEAST_HUB_LENGTH = 256
 };
 
+static const float STRONG_SHARE = 0.2F;
+
 static linrail_status elect_roots(lr_builder *builder, lr_rows nodes, lr_aggregation_job *job) {
     builder->graph->seed_root(builder->device, nodes, job);
     job->facts = lr_fresh_facts(builder);
@@ -46,7 +48,7 @@ linrail_status lr_aggregate(lr_builder *builder, lr_store *store, lr_level *leve
                               .block = level->block,
                               .hub_length =
                                   lr_max(LEAST_HUB_LENGTH, HUB_FACTOR * lr_average_length(matrix)),
-                              .threshold = (float)KNOB("THETA", 0.2),
+                              .threshold = STRONG_SHARE,
                               .links = LR_STORED(scratch, int32_t, matrix->entries),
                               .keys = LR_STORED(scratch, uint32_t, nodes.count),
                               .nearby_keys = LR_STORED(scratch, uint32_t, nodes.count),

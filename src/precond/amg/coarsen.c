@@ -8,6 +8,9 @@ enum {
     MOST_COARSE_GROWTH = 2
 };
 
+static const double DAMPING = 4.0 / 3;
+static const double FILTERED_SHARE = 0.1;
+
 /* One constant vector needs no orthonormalization, and stays a constant on the next level. */
 static bool is_constant(const lr_level *level) {
     return !level->null_space && level->vectors == 1;
@@ -40,8 +43,8 @@ static linrail_status plan_factors(lr_builder *builder, lr_store *store, lr_leve
         .block = level->block,
         .vectors = level->vectors,
         .aggregates = factors->aggregates,
-        .damping = KNOB("DAMP", 4.0 / 3),
-        .threshold = is_constant(level) ? KNOB("FILTER", 0.1) : 0,
+        .damping = DAMPING,
+        .threshold = is_constant(level) ? FILTERED_SHARE : 0,
         .smoother = *matrix,
         .tentative = {.rows = matrix->rows,
                       .columns = level->down.aggregate_count * level->vectors,

@@ -5,11 +5,8 @@
  * upper part of that is a product of damped Jacobi sweeps, one for each root. */
 void lr_choose_smoother(const linrail_krylov_options *options, int32_t depth, lr_level *level) {
     int32_t degree = options->smoother_degree;
-    level->degree = degree > 0 ? degree
-                               : (int32_t)(depth == 0   ? KNOB("D0", 1)
-                                           : depth == 1 ? KNOB("D1", 2)
-                                                        : KNOB("D2", 2));
-    double lowest = KNOB("LOW", 0.25) / level->degree;
+    level->degree = degree > 0 ? degree : 1 + (depth > 0); /* the finest sweeps cost the most */
+    double lowest = 0.25 / level->degree;
     for (int32_t sweep = 0; sweep < level->degree; sweep++) {
         double node = cos(M_PI * (sweep + 0.5) / level->degree);
         double root = (1 + lowest) / 2 + node * (1 - lowest) / 2;

@@ -1,6 +1,5 @@
 /* Builds the levels, and renews their values. */
 #include "precond/amg/hierarchy.h"
-#include <stdio.h>
 
 enum {
     MOST_INVERTED_ROWS = 160
@@ -28,10 +27,6 @@ static linrail_status furnish(lr_preconditioner *m, int32_t depth, lr_level *lev
     LR_TRY(lr_store_check(store));
     lr_choose_smoother(m->system->options, depth, level);
     weigh(builder, level);
-    if (getenv("SHOW"))
-        printf("  level %d: %d rows %ld entries longest %ld sliced %d; P %ld\n", depth, size,
-               level->layout.matrix.entries, level->layout.matrix.longest,
-               !!level->layout.slice_starts, depth ? level[-1].down.p.product.entries : 0);
     return LINRAIL_OK;
 }
 
@@ -59,6 +54,7 @@ static linrail_status plan_inverse(lr_preconditioner *m, const lr_level *level) 
         .matrix = level->layout.matrix,
         .roots = level->weighing.roots,
         .inverse = {size, size, entries, size, LR_STORED(&m->store, int64_t, size + 1)},
+        .is_definite = lr_needs_hermitian(m->system->options->method),
         .least_pivot = pow(lr_epsilon(builder->scalar), 2.0 / 3)};
     hierarchy->spare_inverse = lr_take_values(builder, &m->store, entries);
     LR_TRY(lr_take_entries(builder, &m->store, &hierarchy->coarsest.inverse));

@@ -3,11 +3,6 @@
 #define LR_PRECOND_AMG_HIERARCHY_H
 
 #include "precond/preconditioner.h"
-#include <stdlib.h>
-static inline double KNOB(const char *name, double value) {
-    const char *text = getenv(name);
-    return text ? atof(text) : value;
-}
 
 enum {
     LR_MOST_LEVELS = 24,
