@@ -2,11 +2,6 @@
 #pragma once
 
 #include <cuda_runtime.h>
-#include <stdlib.h>
-static inline int KNOB(const char *name, int value) {
-    const char *text = getenv(name);
-    return text ? atoi(text) : value;
-}
 
 #define LR_INLINE static __host__ __device__ inline
 

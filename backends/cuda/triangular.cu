@@ -76,7 +76,7 @@ struct LaneTerms {
     int64_t next;
     int32_t left;
     T sum = T();
-    T factors[HELD];
+    T factors[HELD]; // negated
     T unknowns[HELD];
     int32_t needs[HELD]; // places, from the chunk's first
 
@@ -89,7 +89,7 @@ struct LaneTerms {
             bool exists = held * LANES < left;
             int64_t term = next + held * LANES;
             needs[held] = exists ? terms.indices[term] - chunk.first : -1;
-            factors[held] = exists ? static_cast<const T *>(terms.values)[term] : T();
+            factors[held] = exists ? -static_cast<const T *>(terms.values)[term] : T();
             unknowns[held] = exists ? pending_value<T>() : T();
         }
         next += HELD * LANES;
@@ -134,7 +134,7 @@ struct LaneTerms {
 /* A team's row. The warp works as one and no lane blocks, since its rows may need each other. */
 template <class T, int LANES>
 struct OpenRow {
-    LaneTerms<T, LANES> terms; // their sum starts as -b
+    LaneTerms<T, LANES> terms; // their sum starts as b
     Divisor<T> divisor;
     int32_t own;
     bool is_open;
@@ -148,7 +148,7 @@ struct OpenRow {
             if (!__any_sync(ALL_LANES, is_open && is_ready))
                 return;
         }
-        T unknown = unreserved(divisor.divide(-group_sum<LANES>(terms.total())));
+        T unknown = unreserved(divisor.divide(group_sum<LANES>(terms.total())));
         if (is_open && is_ready && lane == 0) {
             announce(chunk.own + own, unknown);
             announce(chunk.solved + own, unknown);
@@ -201,7 +201,7 @@ __device__ void solve_rows(const lr_sweep &sweep, const lr_substitution &job, co
     T divisor = diagonal ? diagonal[chunk.first + own] : convert<T>(1.0F);
     terms.fetch(sweep.terms, chunk);
     terms.poll_far(chunk);
-    terms.sum = lane == 0 ? -conjugate_for(job, given) : T();
+    terms.sum = lane == 0 ? conjugate_for(job, given) : T();
     OpenRow<T, LANES> row = {terms, Divisor<T>(divisor), own, at.own >= 0};
     row.await_far(sweep, chunk, patience);
     row.await_near(chunk, patience);
@@ -278,7 +278,8 @@ __global__ void __launch_bounds__(MOST_THREADS<T>)
 
 /* Where levels are this wide, the rows of a chunk hardly need each other. */
 bool is_wide(const lr_device *device, int32_t size, int32_t levels) {
-    return size > KNOB("WIDE", 64) * device->units * levels;
+    constexpr int WIDE_ROWS_PER_UNIT = 64;
+    return size > WIDE_ROWS_PER_UNIT * device->units * levels;
 }
 
 /* A chunk for each multiprocessor, in as few rounds as shared memory allows. Wide levels stream
@@ -288,7 +289,7 @@ int32_t chunk_rows(lr_device *device, int32_t size, int32_t levels) {
     constexpr int64_t MOST_BYTES = 192 << 10; // the rest of it serves as cache
     constexpr int64_t FEWEST_ROWS = 512;
     if (is_wide(device, size, levels))
-        return KNOB("WROWS", 512);
+        return FEWEST_ROWS;
     int64_t bytes = lr_min(MOST_BYTES, static_cast<Gpu *>(device->state)->shared_bytes - 1024);
     int64_t rounds = lr_divide_up(size, device->units * (bytes / int64_t{2 * sizeof(T)}));
     return static_cast<int32_t>(
@@ -298,9 +299,10 @@ int32_t chunk_rows(lr_device *device, int32_t size, int32_t levels) {
 /* Enough warps to have their terms loaded in time. More would only slow the ones that work. */
 int threads_for(const lr_device *device, const lr_sweep &sweep) {
     if (!sweep.rows || is_wide(device, sweep.terms.rows, sweep.levels))
-        return KNOB("WTHREADS", 256);
+        return 256;
+    /* Of one level, for one multiprocessor. */
     int64_t terms = (sweep.terms.entries + sweep.terms.rows) / sweep.levels / device->units;
-    return KNOB("THREADS", terms > 112 ? 1024 : (terms > 32 ? 512 : 256));
+    return terms > 112 ? 1024 : (terms > 32 ? 512 : 256);
 }
 
 template <class T>
@@ -311,7 +313,7 @@ void solve(lr_device *device, const lr_sweep *sweep, const lr_substitution *job)
         size_t bytes = sizeof(T) * (int64_t{terms.rows} * job->width + 1);
         gpu->check(cudaMemsetAsync(job->solved, 0xff, bytes, gpu->stream));
     }
-    int chosen = lanes_for(lr_average_length(&terms) * KNOB("OVER", 100) / 100, HELD);
+    int chosen = lanes_for(lr_average_length(&terms), HELD);
     int threads = std::min(MOST_THREADS<T>, threads_for(device, *sweep));
     int rows = sweep->rows ? sweep->chunk_rows : 2 * threads / chosen;
     Grid grid = {lr_divide_up(terms.rows, rows) * job->width, threads,

@@ -24,13 +24,21 @@ __device__ T pending_value() {
         return __int_as_float(-1);
 }
 
-/* A result that happens to be a reserved NaN is passed on as another NaN. */
+/* A result that happens to be a reserved NaN is passed on as another NaN. So is its negative, since
+ * the compiler does not keep track of a NaN's sign. */
 template <class T>
 __device__ T unreserved(T value) {
-    if constexpr (IS_COMPLEX<T>)
+    constexpr int SIGN = INT32_MIN;
+    constexpr int QUIET_NAN = 0x7ff80000; // in either precision
+    if constexpr (IS_COMPLEX<T>) {
         return {unreserved(value.re), unreserved(value.im)};
-    else
-        return is_pending(value) ? static_cast<T>(NAN) : value;
+    } else if constexpr (sizeof(T) == sizeof(double)) {
+        int top = __double2hiint(value);
+        return __hiloint2double((top | SIGN) == -1 ? QUIET_NAN : top, __double2loint(value));
+    } else {
+        int top = __float_as_int(value);
+        return __int_as_float((top | SIGN) == -1 ? QUIET_NAN : top);
+    }
 }
 
 template <class T>
