@@ -76,6 +76,12 @@ const char *linrail_context_message(const linrail_context *context);
  * Safe from any thread and from a signal handler. */
 void linrail_context_cancel(linrail_context *context);
 
+/* Host memory that a GPU copies from and to at the link's full rate. It starts the GPU, and is
+ * plain memory where the context has none or is for the CPU. It counts against the memory limit.
+ * Free it through the same context, before that is destroyed; the second call accepts NULL. */
+linrail_status linrail_allocate_pinned(linrail_context *context, size_t bytes, void **memory);
+void linrail_free_pinned(linrail_context *context, void *memory);
+
 typedef struct linrail_device_info {
     size_t struct_size;
     const char *name;        /* "cpu" or "cuda:0", as in reports */

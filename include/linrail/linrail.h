@@ -8,7 +8,9 @@
 #include <linrail/krylov.h>
 #include <linrail/matrix.h>
 #include <linrail/order.h>
+#include <linrail/qr.h>
 #include <linrail/report.h>
+#include <linrail/source.h>
 #include <linrail/triangular.h>
 
 #endif

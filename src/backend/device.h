@@ -89,6 +89,7 @@ struct lr_device {
     const struct lr_product_kernels *product[LR_SCALAR_TYPES];
     const struct lr_krylov_kernels *krylov[LR_SCALAR_TYPES];
     const struct lr_value_programs *value_programs[LR_SCALAR_TYPES];
+    const struct lr_dense_kernels *dense[LR_SCALAR_TYPES];
     /* These two serve every type. */
     const struct lr_integer_kernels *integer;
     const struct lr_graph_programs *graph_programs;
