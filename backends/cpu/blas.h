@@ -11,8 +11,16 @@ typedef void lr_gemm(const char *op_a, const char *op_b, const int *m, const int
 typedef void lr_herk(const char *triangle, const char *op, const int *n, const int *k,
                      const void *alpha, const void *a, const int *lda, const void *beta, void *c,
                      const int *ldc, size_t, size_t);
+typedef void lr_gemv(const char *op, const int *m, const int *n, const void *alpha, const void *a,
+                     const int *lda, const void *x, const int *incx, const void *beta, void *y,
+                     const int *incy, size_t);
+typedef void lr_trmm(const char *side, const char *triangle, const char *op, const char *diagonal,
+                     const int *m, const int *n, const void *alpha, const void *a, const int *lda,
+                     void *b, const int *ldb, size_t, size_t, size_t, size_t);
 
 lr_gemm sgemm_, dgemm_, cgemm_, zgemm_;
+lr_gemv sgemv_, dgemv_, cgemv_, zgemv_;
+lr_trmm strmm_, dtrmm_, ctrmm_, ztrmm_, strsm_, dtrsm_, ctrsm_, ztrsm_;
 lr_herk ssyrk_, dsyrk_, csyrk_, zsyrk_, cherk_, zherk_;
 
 /* Between these two calls the BLAS runs serially, as our tasks need for speed and for repeatable

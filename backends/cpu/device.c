@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backend/delayed_kernels.h"
+#include "backend/dense_kernels.h"
 #include "backend/devices.h"
 #include "backend/direct_kernels.h"
 #include "backend/row_programs.h"
@@ -23,6 +24,7 @@ extern const lr_algebra_kernels FOR_EACH_TYPE(, lr_cpu_algebra);
 extern const lr_product_kernels FOR_EACH_TYPE(, lr_cpu_product);
 extern const lr_krylov_kernels FOR_EACH_TYPE(, lr_cpu_krylov);
 extern const lr_value_programs FOR_EACH_TYPE(, lr_cpu_value_programs);
+extern const lr_dense_kernels FOR_EACH_TYPE(, lr_cpu_dense);
 extern const lr_integer_kernels lr_cpu_integer;
 extern const lr_graph_programs lr_cpu_graph_programs;
 
@@ -63,6 +65,7 @@ void lr_cpu_open(linrail_context *context, lr_device *device) {
         .product = {FOR_EACH_TYPE(&, lr_cpu_product)},
         .krylov = {FOR_EACH_TYPE(&, lr_cpu_krylov)},
         .value_programs = {FOR_EACH_TYPE(&, lr_cpu_value_programs)},
+        .dense = {FOR_EACH_TYPE(&, lr_cpu_dense)},
         .integer = &lr_cpu_integer,
         .graph_programs = &lr_cpu_graph_programs,
     };

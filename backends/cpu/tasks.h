@@ -11,6 +11,10 @@ typedef void lr_task_function(const void *job, int64_t task, int worker);
 void lr_run_tasks(lr_device *device, int64_t workers, int64_t first, int64_t end,
                   lr_task_function *run, const void *job);
 
+/* The same for the tasks [0, count), which a cancellation does not cut short. */
+void lr_run_all_tasks(lr_device *device, int64_t workers, int64_t count, lr_task_function *run,
+                      const void *job);
+
 /* A counter orders the writes before an increment ahead of the reads after a wait. */
 void lr_await_count(const int32_t *counter, int32_t count);
 

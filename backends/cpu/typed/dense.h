@@ -12,6 +12,7 @@
 #define lr_subtract_mirror_product TYPED(lr_subtract_mirror_product)
 #define lr_subtract_lower_product TYPED(lr_subtract_lower_product)
 #define lr_subtract_product TYPED(lr_subtract_product)
+#define lr_inner_products TYPED(lr_inner_products)
 #define lr_divide_by_mirror TYPED(lr_divide_by_mirror)
 #define lr_divide TYPED(lr_divide)
 #define lr_cholesky TYPED(lr_cholesky)
@@ -42,6 +43,9 @@ void lr_subtract_product(int m, int n, int k, block a, block b, block c);
 
 /* C -= A S B^* in C's lower triangle. Entries above it may change too. */
 void lr_subtract_lower_product(int n, int k, block a, block b, block c, product_form form);
+
+/* C = A^H B, for C of m x n and A of k x m. */
+void lr_inner_products(int m, int n, int k, block a, block b, block c);
 
 /* X = X L^-* and X = X L^-1, for X of m x n and lower triangular L. */
 void lr_divide_by_mirror(int m, int n, block l, block x, bool conjugates);

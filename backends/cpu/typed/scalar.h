@@ -11,32 +11,45 @@ typedef double real;
 typedef double scalar;
 #define TYPED(name) name##_float64
 #define GEMM dgemm_
+#define GEMV dgemv_
 #define HERK dsyrk_
 #define SYRK dsyrk_
+#define TRMM dtrmm_
+#define TRSM dtrsm_
 #elif LR_SCALAR == 1
 typedef float real;
 typedef float scalar;
 #define TYPED(name) name##_float32
 #define GEMM sgemm_
+#define GEMV sgemv_
 #define HERK ssyrk_
 #define SYRK ssyrk_
+#define TRMM strmm_
+#define TRSM strsm_
 #elif LR_SCALAR == 2
 typedef double real;
 typedef double complex scalar;
 #define TYPED(name) name##_complex128
 #define GEMM zgemm_
+#define GEMV zgemv_
 #define HERK zherk_
 #define SYRK zsyrk_
+#define TRMM ztrmm_
+#define TRSM ztrsm_
 #else
 typedef float real;
 typedef float complex scalar;
 #define TYPED(name) name##_complex64
 #define GEMM cgemm_
+#define GEMV cgemv_
 #define HERK cherk_
 #define SYRK csyrk_
+#define TRMM ctrmm_
+#define TRSM ctrsm_
 #endif
 
 #define IS_COMPLEX (LR_SCALAR >= 2)
+#define IS_SINGLE (LR_SCALAR % 2 == 1)
 
 #if IS_COMPLEX
 typedef double complex wide; /* the scalar in double precision */
