@@ -2,14 +2,18 @@
 #include <string.h>
 
 #include "typed/householder.h"
+#include "typed/lanes.h"
 
 enum {
     MOST_ENTRIES = (4 << 20) / sizeof(scalar), /* of a matrix */
+    MOST_LANE_ENTRIES = IS_COMPLEX ? 1024 : 2500,
+    MOST_LANE_ROWS = 128,
     PRODUCTS_PER_TASK = 1 << 16
 };
 
 typedef struct batch_plan {
     const lr_batch_job *job;
+    bool uses_lanes;
     int64_t task_size; /* in matrices */
     int64_t tasks;
     int64_t workers;
@@ -25,19 +29,17 @@ static batch_plan plan_for(const lr_device *device, const lr_batch_job *job) {
     int64_t n = job->a.columns;
     int64_t k = lr_min(m, n);
     batch_plan plan = {.job = job, .task_size = lr_divide_up(PRODUCTS_PER_TASK, m * n * k)};
+    plan.uses_lanes = m * n <= MOST_LANE_ENTRIES && m <= MOST_LANE_ROWS;
+    if (plan.uses_lanes)
+        plan.task_size = lr_round_up(plan.task_size, BATCH_LANES);
     plan.tasks = lr_divide_up(job->count, plan.task_size);
     plan.workers = workers_for(device, plan.tasks);
     plan.r_offset = bytes_of_scalars(m * n);
     plan.largest_offset = plan.r_offset + bytes_of_scalars(k * n);
     plan.work_offset = plan.largest_offset + lr_round_up(n * (int64_t)sizeof(double), CACHE_LINE);
-    plan.scratch_bytes = plan.work_offset + lr_householder_bytes(m, n, 1);
+    plan.scratch_bytes =
+        plan.uses_lanes ? lr_lane_bytes(m, n) : plan.work_offset + lr_householder_bytes(m, n, 1);
     return plan;
-}
-
-static lr_dense member_of(const lr_dense *first, int64_t index) {
-    lr_dense member = *first;
-    member.values = line_of(first, index * lr_lines(first));
-    return member;
 }
 
 static void factor_member(const batch_plan *plan, int64_t index, char *scratch) {
@@ -71,8 +73,13 @@ static void factor_members(const void *given, int64_t task, int worker) {
     const batch_plan *plan = given;
     char *scratch = (char *)plan->job->work + worker * plan->scratch_bytes;
     int64_t end = lr_min((task + 1) * plan->task_size, plan->job->count);
-    for (int64_t index = task * plan->task_size; index < end; index++)
-        factor_member(plan, index, scratch);
+    int64_t step = plan->uses_lanes ? BATCH_LANES : 1;
+    for (int64_t index = task * plan->task_size; index < end; index += step) {
+        if (plan->uses_lanes)
+            lr_factor_in_lanes(plan->job, index, scratch);
+        else
+            factor_member(plan, index, scratch);
+    }
 }
 
 int64_t lr_batch_bytes(lr_device *device, const lr_batch_job *job) {

@@ -66,6 +66,13 @@ static inline lr_dense share_of_rows(const lr_dense *matrix, int64_t share, int6
     return window_of(matrix, first, 0, end - first, matrix->columns);
 }
 
+/* A matrix of a batch. */
+static inline lr_dense member_of(const lr_dense *first, int64_t index) {
+    lr_dense member = *first;
+    member.values = line_of(first, index * lr_lines(first));
+    return member;
+}
+
 static inline lr_dense transpose_of(const lr_dense *matrix) {
     return (lr_dense){matrix->values, matrix->columns, matrix->rows, matrix->pitch,
                       !matrix->is_row_major};
@@ -82,6 +89,16 @@ static inline block block_of(const lr_dense *column_major) {
 /* In whole cache lines, so that threads share none. */
 static inline int64_t bytes_of_scalars(int64_t count) {
     return lr_round_up(count * (int64_t)sizeof(scalar), CACHE_LINE);
+}
+
+/* Columns lie an odd number of cache lines apart, so that they fall into different cache sets. */
+static inline lr_dense padded_matrix(void *values, int64_t rows, int64_t columns) {
+    int64_t lines = (bytes_of_scalars(rows) / CACHE_LINE) | 1;
+    return (lr_dense){values, rows, columns, lines * (int64_t)(CACHE_LINE / sizeof(scalar)), false};
+}
+
+static inline int64_t padded_bytes(int64_t rows, int64_t columns) {
+    return columns * (bytes_of_scalars(rows) + CACHE_LINE);
 }
 
 /* The threads that have scratch of their own. */

@@ -45,9 +45,9 @@ static gram_plan plan_for(const lr_device *device, const lr_gram_job *job) {
     plan.mirror_bytes = plan.solves ? bytes_of_scalars(n * n) : 0;
     if (plan.uses_slabs) {
         plan.workers = 1;
-        plan.tile_bytes = n * bytes_of_scalars(lr_min(m, SLAB_ROWS) + CACHE_LINE);
+        plan.tile_bytes = padded_bytes(lr_min(m, SLAB_ROWS), n);
     } else {
-        plan.tile_bytes = n * bytes_of_scalars(plan.tile_rows + CACHE_LINE);
+        plan.tile_bytes = padded_bytes(plan.tile_rows, n);
         plan.partial_bytes = sums ? bytes_of_scalars(n * n) : 0;
     }
     return plan;
@@ -62,12 +62,9 @@ static lr_dense mirror_of_r(const gram_plan *plan) {
     return packed_matrix(plan->job.work, plan->job.a.columns, plan->job.a.columns);
 }
 
-/* Columns lie an odd number of cache lines apart, so that they fall into different sets. */
 static lr_dense buffer_of(const gram_plan *plan, int64_t worker, int64_t rows) {
     char *values = (char *)plan->job.work + plan->mirror_bytes + worker * plan->tile_bytes;
-    int64_t lines = (bytes_of_scalars(rows) / CACHE_LINE) | 1;
-    int64_t pitch = lines * (int64_t)(CACHE_LINE / sizeof(scalar));
-    return (lr_dense){values, rows, plan->job.a.columns, pitch, false};
+    return padded_matrix(values, rows, plan->job.a.columns);
 }
 
 static lr_dense partial_of(const gram_plan *plan, int64_t part) {

@@ -45,11 +45,15 @@ static block square_of(const factorization *qr, int worker, int which) {
     return (block){qr->scratch + (2 * worker + which) * qr->width * qr->width, qr->width};
 }
 
-/* The rows in which the reflectors are not all zero, from the first one's diagonal down. */
-static int height_of(const factorization *qr, column_run run) {
+/* The reflectors are zero from this row down. */
+static int64_t bottom_of(const factorization *qr, column_run run) {
     int64_t triangles = qr->job.triangles;
-    int64_t end = triangles ? (run.first + run.count) * triangles : qr->job.a.rows;
-    return (int)(end - run.first);
+    return triangles ? (run.first + run.count) * triangles : qr->job.a.rows;
+}
+
+/* And above this one, which takes in a few zeros to keep vectors aligned. */
+static int64_t top_of(column_run run) {
+    return run.first - run.first % (int64_t)(CACHE_LINE / sizeof(scalar));
 }
 
 /* The tiles after the panels start at the diagonal's end. */
@@ -113,7 +117,8 @@ static void move_to_r(const factorization *qr, int64_t column) {
 
 static void factor_column(const factorization *qr, column_run run) {
     int64_t j = run.first;
-    real beta = make_reflector(height_of(qr, run), a_at(qr, j, j), t_of(qr, run).values);
+    int height = (int)(bottom_of(qr, run) - j);
+    real beta = make_reflector(height, a_at(qr, j, j), t_of(qr, run).values);
     qr->signs[j] = beta < 0 ? -1 : 1;
     move_to_r(qr, j);
     *block_at(qr->job.r, j * qr->job.r_step, j).values = (real)fabs(beta);
@@ -121,9 +126,9 @@ static void factor_column(const factorization *qr, column_run run) {
 
 /* C -= V (T^H (V^H C)). */
 static void reflect(const factorization *qr, column_run by, column_run target, int worker) {
-    int height = height_of(qr, by);
-    block v = a_at(qr, by.first, by.first);
-    block c = a_at(qr, by.first, target.first);
+    int height = (int)(bottom_of(qr, by) - top_of(by));
+    block v = a_at(qr, top_of(by), by.first);
+    block c = a_at(qr, top_of(by), target.first);
     block products = square_of(qr, worker, 0);
     block weights = square_of(qr, worker, 1);
     lr_inner_products(by.count, target.count, height, v, c, products);
@@ -136,9 +141,9 @@ static void join_reflectors(const factorization *qr, column_run left, column_run
                             int worker) {
     block products = square_of(qr, worker, 0);
     block weights = square_of(qr, worker, 1);
-    lr_inner_products(right.count, left.count, height_of(qr, left) - left.count,
-                      a_at(qr, right.first, right.first), a_at(qr, right.first, left.first),
-                      products);
+    int64_t top = top_of(right);
+    lr_inner_products(right.count, left.count, (int)(bottom_of(qr, left) - top),
+                      a_at(qr, top, right.first), a_at(qr, top, left.first), products);
     lr_inner_products(left.count, right.count, right.count, products, t_of(qr, right), weights);
     block t = t_of(qr, left);
     lr_subtract_product(left.count, right.count, left.count, t, weights,
@@ -205,7 +210,7 @@ static void expand_panel(const factorization *qr, column_run run, int worker) {
         for (int i = 0; i < run.count; i++)
             *block_at(copy, i, j).values = conjugate(*block_at(v, j, i).values) * signs[j];
     lr_inner_products(run.count, run.count, run.count, t_of(qr, run), copy, weights);
-    int height = height_of(qr, run);
+    int64_t height = bottom_of(qr, run) - run.first;
     for (int64_t row = 0; row < height; row += qr->width) {
         int rows = (int)lr_min(qr->width, height - row);
         block target = block_at(v, row, 0);

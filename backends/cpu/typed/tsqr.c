@@ -8,6 +8,7 @@
 enum {
     CHILDREN = 8, /* of a node, at most */
     LEAF_ENTRIES = (256 << 10) / sizeof(scalar),
+    MOST_COPIED_ENTRIES = 4 * LEAF_ENTRIES,
     MOST_CACHED_ROWS = 2048, /* which keeps sums short */
     /* A leaf's rows for each column. The nodes above take the inverse of that as work. */
     GOOD_ASPECT = 16,
@@ -79,9 +80,24 @@ static householder_job job_of(const level *nodes, int64_t node, int worker) {
     return job;
 }
 
+/* Such a leaf is factored in an aligned copy. */
+static bool is_cached(int64_t rows, int64_t columns) {
+    return rows * columns <= MOST_COPIED_ENTRIES;
+}
+
 static void factor_node(const void *nodes, int64_t node, int worker) {
     householder_job job = job_of(nodes, node, worker);
+    lr_dense home = job.a;
+    if (!is_cached(home.rows, home.columns) || job.triangles) {
+        lr_householder_serially(&job);
+        return;
+    }
+    char *copy = (char *)job.work + lr_householder_bytes(home.rows, home.columns, 1);
+    job.a = padded_matrix(copy, home.rows, home.columns);
+    lr_copy_serially(&(lr_dense_copy){.to = job.a, .from = home});
     lr_householder_serially(&job);
+    if (job.wants_q)
+        lr_copy_serially(&(lr_dense_copy){.to = home, .from = job.a});
 }
 
 /* The parent's Q has the node's triangle where its R was. */
@@ -117,7 +133,10 @@ static void factor_from(lr_device *device, const level *nodes) {
 
 static int64_t node_scratch_bytes(const lr_triangularization *job) {
     int64_t n = job->a.columns;
-    return lr_max(lr_householder_bytes(n, n, 1), job->wants_q ? bytes_of_scalars(n * n) : 0);
+    int64_t fewest_rows = job->a.rows / count_leaves(&job->a);
+    int64_t for_copy = is_cached(fewest_rows, n) ? padded_bytes(fewest_rows + 1, n) : 0;
+    return lr_max(lr_householder_bytes(n, n, 1) + for_copy,
+                  job->wants_q ? bytes_of_scalars(n * n) : 0);
 }
 
 /* The root takes over the scratch of the other nodes. */
