@@ -41,7 +41,13 @@ ALWAYS_INLINE void subtract_sums(int m, real sums[][PARTS * PATCH_ROWS], real si
 /* C -= A op(B) on a patch whose constant sizes let it stay in registers. The products with B's real
  * and imaginary parts are summed apart, so that the inner loop is real. */
 ALWAYS_INLINE void subtract_patch(int m, int n, int k, block a, operand right, block c) {
-    real sums[PARTS * PATCH_COLUMNS][PARTS * PATCH_ROWS] = {{0}};
+    real sums[PARTS * PATCH_COLUMNS][PARTS * PATCH_ROWS];
+    /* An initializer would clear all of them in memory, which outlasts a shallow product. */
+#pragma GCC unroll 4
+    for (int part = 0; part < PARTS * n; part++)
+#pragma omp simd
+        for (int i = 0; i < PARTS * m; i++)
+            sums[part][i] = 0;
     for (int p = 0; p < k; p++) {
         const real *column = (const real *)block_at(a, 0, p).values;
 #pragma GCC unroll 4
