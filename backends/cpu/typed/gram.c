@@ -104,7 +104,10 @@ static void run_part(const void *given, int64_t part, int worker) {
     lr_dense partial = partial_of(plan, part);
     for (int64_t row = first; row < end; row += plan->tile_rows) {
         lr_dense b = buffer_of(plan, worker, lr_min(plan->tile_rows, end - row));
-        make_rows(plan, row, &b);
+        if (plan->solves || plan->job.a.is_row_major)
+            make_rows(plan, row, &b);
+        else
+            b = window_of(&plan->job.a, row, 0, b.rows, b.columns);
         if (plan->job.gram.rows > 0)
             add_upper_gram(&b, row == first ? 0 : 1, &partial);
     }

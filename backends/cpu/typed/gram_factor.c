@@ -77,12 +77,12 @@ static void mirror_rows(const void *given, int64_t tile, int worker) {
 }
 
 void lr_factor_gram(lr_device *device, const lr_cholesky_job *job) {
-    if (job->expects_identity && !is_near_identity(&job->gram)) {
-        raise_fact(job->fault, LR_FAR_FROM_IDENTITY);
-        return;
-    }
     if (!is_in_range(&job->gram)) {
         raise_fact(job->fault, LR_GRAM_OUT_OF_RANGE);
+        return;
+    }
+    if (job->expects_identity && !is_near_identity(&job->gram)) {
+        raise_fact(job->fault, LR_FAR_FROM_IDENTITY);
         return;
     }
     int32_t finished = 0;

@@ -10,6 +10,7 @@ enum {
     LANES = sizeof(vector) / sizeof(scalar),
     PATCH_ROWS = IS_COMPLEX ? 2 : 4, /* of C */
     PATCH_COLUMNS = 2,
+    PATCH_SIZE = PATCH_ROWS * PATCH_COLUMNS,
     NARROW = 32 /* a C with more rows and columns than this goes to the BLAS */
 };
 
@@ -44,21 +45,35 @@ ALWAYS_INLINE scalar total_of(const lane_sums *sums) {
     return total.value;
 }
 
-/* Constant m and n let the sums stay in registers. */
+/* Adds one vector of rows to each of a patch's sums. */
+ALWAYS_INLINE void add_rows(int m, int n, int row, block a, block b, lane_sums *sums) {
+#pragma GCC unroll 8
+    for (int place = 0; place < m * n; place++)
+        add_products(&sums[place], block_at(a, row, place / n).values,
+                     block_at(b, row, place % n).values);
+}
+
+/* Constant m and n let the sums stay in registers. A smaller patch keeps several sets of them, so
+ * that no addition waits for the one before. */
 ALWAYS_INLINE void multiply_patch(int m, int n, int k, block a, block b, block c) {
-    lane_sums sums[PATCH_ROWS][PATCH_COLUMNS] = {0};
-    int whole = k - k % LANES;
-    for (int p = 0; p < whole; p += LANES)
-#pragma GCC unroll 4
-        for (int i = 0; i < m; i++)
-#pragma GCC unroll 4
-            for (int j = 0; j < n; j++)
-                add_products(&sums[i][j], block_at(a, p, i).values, block_at(b, p, j).values);
-#pragma GCC unroll 4
-    for (int i = 0; i < m; i++)
-#pragma GCC unroll 4
-        for (int j = 0; j < n; j++)
-            *block_at(c, i, j).values = total_of(&sums[i][j]);
+    const int size = m * n;
+    const int stride = PATCH_SIZE / size * LANES;
+    lane_sums sums[PATCH_SIZE] = {0};
+    int whole = 0;
+    for (; whole + stride <= k; whole += stride)
+#pragma GCC unroll 8
+        for (int place = 0; place < PATCH_SIZE; place += size)
+            add_rows(m, n, whole + place / size * LANES, a, b, &sums[place]);
+    for (; whole + LANES <= k; whole += LANES)
+        add_rows(m, n, whole, a, b, sums);
+#pragma GCC unroll 8
+    for (int place = PATCH_SIZE - 1; place >= size; place--) {
+        sums[place - size].straight += sums[place].straight;
+        sums[place - size].crossed += sums[place].crossed;
+    }
+#pragma GCC unroll 8
+    for (int place = 0; place < size; place++)
+        *block_at(c, place / n, place % n).values = total_of(&sums[place]);
     for (int p = whole; p < k; p++)
         for (int j = 0; j < n; j++)
             for (int i = 0; i < m; i++)
