@@ -67,14 +67,24 @@ __device__ inline int64_t global_thread() {
     return static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
 }
 
+/* The limit belongs to the process, so it only ever goes to the most: another thread may be about
+ * to launch the kernel too. */
+template <class Kernel>
+void allow_shared_memory(const CurrentGpu &gpu, Kernel kernel, int bytes) {
+    cudaFuncAttributes attributes = {};
+    gpu->check(cudaFuncGetAttributes(&attributes, kernel));
+    int most = gpu->shared_bytes - static_cast<int>(attributes.sharedSizeBytes);
+    if (attributes.maxDynamicSharedSizeBytes < bytes)
+        gpu->check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
+}
+
 template <class... Parameters, class... Arguments>
 void launch(lr_device *device, void (*kernel)(Parameters...), Grid grid, Arguments... arguments) {
     if (grid.blocks == 0)
         return;
     CurrentGpu gpu(device);
     if (grid.shared_bytes > 0)
-        gpu->check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                        grid.shared_bytes));
+        allow_shared_memory(gpu, kernel, grid.shared_bytes);
     kernel<<<static_cast<unsigned>(grid.blocks), grid.threads, grid.shared_bytes, gpu->stream>>>(
         arguments...);
     gpu->check(cudaGetLastError());

@@ -47,7 +47,7 @@ const char *linrail_krylov_method_name(linrail_krylov_method method);
 const char *linrail_preconditioner_name(linrail_preconditioner preconditioner);
 
 typedef enum linrail_smoother {
-    LINRAIL_SMOOTHER_CHEBYSHEV = 0,
+    LINRAIL_SMOOTHER_CHEBYSHEV = 0, /* for a Hermitian matrix; any other gets l1-Jacobi */
     LINRAIL_SMOOTHER_L1_JACOBI = 1
 } linrail_smoother;
 

@@ -123,7 +123,7 @@ typedef struct lr_aggregation_job {
     lr_weighing_job level;
     int32_t block;
     int32_t round;
-    int64_t hub_length; /* a longer row joins no aggregate */
+    int64_t hub_length; /* a node whose rows are longer joins no aggregate */
     float threshold;
     int32_t *links;        /* for each entry, the node that it ties strongly, or LR_WEAK_ENTRY */
     uint32_t *keys;        /* for each node; an undecided one's is its priority */

@@ -9,7 +9,8 @@
 
 enum {
 
-    MOST_VISITS = 2
+    MOST_VISITS = 2,
+    FAIR_TRIAL = 50 /* iterations, for a rung that had to be built */
 };
 
 /* An early rate says little of the distant future. And until a run shows otherwise, it is taken for
@@ -23,7 +24,9 @@ static void add_rung(lr_ladder *ladder, linrail_preconditioner kind) {
 }
 
 static bool suits_multigrid(const linrail_krylov *plan) {
-    return plan->system.traits.is_like_diffusion || plan->system.null_space;
+    const lr_csr *matrix = &plan->system.layout.matrix;
+    bool is_like_mesh = matrix->longest <= lr_hub_length(matrix);
+    return (plan->system.traits.is_like_diffusion && is_like_mesh) || plan->system.null_space;
 }
 
 static lr_ladder list_rungs(const linrail_krylov *plan) {
@@ -64,7 +67,9 @@ linrail_status lr_start_ladder(linrail_krylov *plan) {
         linrail_status status = lr_refresh_preconditioner(&plan->preconditioner);
         ladder->at = rung;
         ladder->rungs[rung].visits = 1;
-        ladder->rungs[rung].seconds = INFINITY;
+        ladder->rungs[rung].whole_seconds = INFINITY;
+        if (rung > 0)
+            snprintf(plan->reason, sizeof plan->reason, "kept from earlier values");
         if (!forgive(plan, status))
             return status;
     }
@@ -106,44 +111,71 @@ static double likely_iterations_left(const lr_run *run) {
     return fmin(lr_iterations_left(run), fmin(MOST_FORESIGHT * done, fmax(on_mesh, 2 * done)));
 }
 
-/* What a rung would take from scratch. A rung that was left is predicted too kindly, as it had not
- * met its slowest stretch. Nothing predicts the other untried ones, so each is taken to cost more
- * than the one before it, and then to cut a share off the time of the rung in use. */
-static double rung_seconds(const lr_run *run, int32_t index) {
+/* Nothing predicts these rungs, so each is taken to cost more than the one before it, and then to
+ * cut a share off the time of the rung in use. */
+static double untried_seconds(const lr_run *run, int32_t index) {
     const linrail_krylov *plan = run->plan;
-    const lr_rung *rung = &plan->ladder.rungs[index];
-    if (rung->visits > 0)
-        return rung->visits < MOST_VISITS ? 4 * rung->seconds : INFINITY;
-    if (rung->kind == LINRAIL_PRECONDITIONER_AMG && suits_multigrid(plan))
-        return multigrid_seconds(run);
     bool is_hermitian = lr_needs_hermitian(plan->options.method);
     double whole = spent_seconds(run) + likely_iterations_left(run) * lr_iteration_seconds(plan);
-    return ldexp(multigrid_seconds(run), index - !is_hermitian) * (is_hermitian ? 1 : 0.5) +
-           (is_hermitian ? 0.5 : 0.3) * whole;
+    return is_hermitian ? (1 + index) * multigrid_seconds(run) + 0.5 * whole
+                        : 0.5 * index * index * multigrid_seconds(run) + 0.3 * whole;
+}
+
+/* Predictions from a short trial are too kind, so a rung that was left must also have got further,
+ * and much sooner, than the one in use. */
+static double tried_seconds(const lr_run *run, const lr_rung *rung, bool is_stuck) {
+    bool did_better = rung->least_residual < lr_least_residual(run) &&
+                      3 * rung->spent_seconds < spent_seconds(run);
+    bool may_return = rung->visits < MOST_VISITS && (is_stuck || did_better);
+    return may_return ? 2 * rung->whole_seconds : INFINITY;
+}
+
+/* What a rung would take from scratch. AMG that was only refreshed may be built anew. */
+static double rung_seconds(const lr_run *run, int32_t index, bool is_stuck) {
+    const linrail_krylov *plan = run->plan;
+    const lr_rung *rung = &plan->ladder.rungs[index];
+    bool is_multigrid = rung->kind == LINRAIL_PRECONDITIONER_AMG && suits_multigrid(plan);
+    if (index == plan->ladder.at) {
+        bool is_stale = is_multigrid && plan->is_refreshed && rung->visits < MOST_VISITS;
+        return is_stale ? multigrid_seconds(run) : INFINITY;
+    }
+    if (rung->visits > 0)
+        return tried_seconds(run, rung, is_stuck);
+    return is_multigrid ? multigrid_seconds(run) : untried_seconds(run, index);
 }
 
 /* The first of the most promising other rungs, or -1. */
-static int32_t best_other_rung(const lr_run *run, double *seconds) {
-    const lr_ladder *ladder = &run->plan->ladder;
+static int32_t best_other_rung(const lr_run *run, bool is_stuck, double *seconds) {
     int32_t best = -1;
     *seconds = INFINITY;
-    for (int32_t rung = 0; rung < ladder->count; rung++) {
-        double own = rung == ladder->at ? INFINITY : rung_seconds(run, rung);
+    for (int32_t rung = 0; rung < run->plan->ladder.count; rung++) {
+        double own = rung_seconds(run, rung, is_stuck);
         best = own < *seconds ? rung : best;
         *seconds = fmin(*seconds, own);
     }
     return best;
 }
 
-bool lr_wants_change(const lr_run *run) {
-    double other_seconds = INFINITY;
-    if (run->plan->ladder.count < 2 || best_other_rung(run, &other_seconds) < 0)
-        return false;
+/* Whether the first rung will run out of iterations, while a stronger one would still have some. */
+static bool runs_out(const lr_run *run) {
     int64_t done = iterations_done(run);
-    double left = likely_iterations_left(run);
+    int64_t allowed = run->now.limit - done;
+    return run->rung_start == 0 && run->plan->ladder.at == 0 && 3 * done >= allowed &&
+           done <= 2 * allowed && lr_iterations_left(run) > (double)allowed;
+}
+
+bool lr_wants_change(const lr_run *run) {
+    const linrail_krylov *plan = run->plan;
+    double other_seconds = INFINITY;
+    int32_t other = plan->ladder.count < 2 ? -1 : best_other_rung(run, false, &other_seconds);
+    if (other < 0)
+        return false;
+    bool climbs_on = plan->ladder.at > 0 && other != plan->ladder.at;
     int64_t allowed = run->now.limit - run->now.iterations;
-    bool runs_out = left > (double)allowed && 3 * done >= allowed && 2 * done <= 3 * allowed;
-    return runs_out || left * lr_iteration_seconds(run->plan) > MARGIN * other_seconds;
+    if (climbs_on && (iterations_done(run) < FAIR_TRIAL || allowed < iterations_done(run)))
+        return false;
+    double seconds = likely_iterations_left(run) * lr_iteration_seconds(plan);
+    return runs_out(run) || seconds > MARGIN * other_seconds;
 }
 
 static void give_reason(const lr_run *run, linrail_preconditioner before, bool is_stuck) {
@@ -160,8 +192,9 @@ static void give_reason(const lr_run *run, linrail_preconditioner before, bool i
     else
         snprintf(outlook, sizeof outlook, "was predicted to need %.0f more", left);
     snprintf(plan->reason + used, sizeof plan->reason - used,
-             "%safter %" PRId64 " iterations with %s, %s %s, so %s took over", used ? "; " : "",
+             "%safter %" PRId64 " iterations with %s, %s %s, so %s%s took over", used ? "; " : "",
              done, name, lr_method_of(plan)->name, outlook,
+             before == plan->preconditioner.kind ? "a new " : "",
              linrail_preconditioner_name(plan->preconditioner.kind));
 }
 
@@ -186,11 +219,13 @@ linrail_status lr_change_rung(lr_run *run, bool is_stuck, bool *has_changed) {
     /* What rounding denies one preconditioner, it denies the others too. */
     if (is_stuck && run->now.halt == LR_REACHED_TARGET)
         return LINRAIL_OK;
-    double ahead = is_stuck ? INFINITY : lr_iterations_left(run) * lr_iteration_seconds(plan);
-    if (!is_stuck)
-        ahead = fmin(ahead, 10 * MOST_FORESIGHT * spent_seconds(run));
-    ladder->rungs[ladder->at].seconds = spent_seconds(run) + ahead;
-    for (int32_t next; (next = best_other_rung(run, &seconds)) >= 0;) {
+    lr_rung *own = &ladder->rungs[ladder->at];
+    double left = fmin(lr_iterations_left(run), 100 * (double)iterations_done(run));
+    own->spent_seconds = spent_seconds(run);
+    own->whole_seconds =
+        is_stuck ? INFINITY : own->spent_seconds + left * lr_iteration_seconds(plan);
+    own->least_residual = lr_least_residual(run);
+    for (int32_t next; (next = best_other_rung(run, is_stuck, &seconds)) >= 0;) {
         lr_rung *rung = &ladder->rungs[next];
         linrail_status status = build_rung(run, rung->kind);
         if (forgive(plan, status)) {

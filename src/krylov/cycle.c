@@ -97,6 +97,8 @@ static int64_t choose_batch(const lr_run *run, int64_t turn) {
         count = lr_min(count, restart - turn);
     else if (unit > 0)
         count = lr_min(lr_round_up(count, unit), LR_HISTORY_RING / unit * unit);
+    if (plan->ladder.count > 1) /* so that `auto` gets to look before the iterations run out */
+        count = lr_min(count, run->now.limit / 4 + 1);
     return lr_min(count, run->now.limit - run->now.iterations);
 }
 

@@ -31,20 +31,25 @@ double lr_iteration_seconds(const linrail_krylov *plan) {
     return lr_effort_seconds(plan, lr_iteration_effort(plan, plan->preconditioner.effort));
 }
 
-/* The rate is that of the least residual, over the last three quarters of the preconditioner's
- * iterations.
- */
-double lr_iterations_left(const lr_run *run) {
+static double least_of_first(const lr_run *run, int64_t iterations) {
     const lr_history *history = &run->plan->history;
     const double *residuals = history->values + history->kept + run->rung_start;
+    double least = INFINITY;
+    for (int64_t iteration = 1; iteration <= iterations; iteration++)
+        least = fmin(least, residuals[iteration]);
+    return least;
+}
+
+double lr_least_residual(const lr_run *run) {
+    return least_of_first(run, run->now.iterations - run->rung_start);
+}
+
+/* The rate is that of the least residual, over the last three quarters of the iterations. */
+double lr_iterations_left(const lr_run *run) {
     int64_t done = run->now.iterations - run->rung_start;
     int64_t since = (done + 3) / 4;
-    double earlier = INFINITY;
-    double least = INFINITY;
-    for (int64_t iteration = 1; iteration <= done; iteration++) {
-        least = fmin(least, residuals[iteration]);
-        earlier = iteration == since ? least : earlier;
-    }
+    double earlier = least_of_first(run, since);
+    double least = lr_least_residual(run);
     if (!(least < earlier))
         return INFINITY;
     double goal = run->now.target / run->b_norm;

@@ -68,6 +68,7 @@ void lr_forget_solve(linrail_krylov *plan) {
     plan->result =
         (linrail_krylov_result){.iterations = -1, .trial_iterations = -1, .relative_residual = NAN};
     plan->history.kept = 0;
+    plan->ledger.warning_count = 0;
     lr_stage_forget(&plan->ledger, "solve");
 }
 
@@ -102,7 +103,7 @@ void lr_krylov_clear(linrail_krylov *plan) {
     plan->exponent = 0;
     plan->reason[0] = '\0';
     plan->ledger.stage_count = 0;
-    plan->ledger.warning_count = 0;
+
     lr_forget_solve(plan);
     lr_drop_recording(plan);
     lr_release_preconditioner(&plan->preconditioner);

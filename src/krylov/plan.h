@@ -16,7 +16,9 @@ enum {
 typedef struct lr_rung {
     linrail_preconditioner kind;
     int32_t visits;
-    double seconds; /* that a solve was predicted to take when the rung was left */
+    double spent_seconds; /* these three are from when the rung was left */
+    double whole_seconds; /* as predicted; infinite if it was stuck */
+    double least_residual;
 } lr_rung;
 
 typedef struct lr_ladder {
@@ -53,6 +55,8 @@ struct linrail_krylov {
     lr_system system;
 
     lr_preconditioner preconditioner;
+    bool is_refreshed;        /* its structure is from earlier values */
+    int64_t fresh_iterations; /* of the last solve before that */
     lr_ladder ladder;
     char reason[LR_REASON_CAPACITY];
 
@@ -161,6 +165,9 @@ double lr_iteration_seconds(const linrail_krylov *plan);
 
 /* How many more iterations the run needs at its recent rate; infinite if it makes no progress. */
 double lr_iterations_left(const lr_run *run);
+
+/* The least relative residual that the preconditioner in use has reached. */
+double lr_least_residual(const lr_run *run);
 
 /* cycle.c */
 

@@ -129,6 +129,8 @@ linrail_status lr_install_preconditioner(linrail_krylov *plan, linrail_precondit
     lr_drop_recording(plan);
     lr_release_preconditioner(&plan->preconditioner);
     plan->preconditioner = built;
+    plan->is_refreshed = false;
+    plan->fresh_iterations = 0;
     plan->pass.is_diagonal = lr_is_diagonal(kind);
     plan->pass.weights = built.weights;
     return LINRAIL_OK;
@@ -147,6 +149,7 @@ static linrail_status prepare_preconditioner(linrail_krylov *plan) {
 static linrail_status take_values(linrail_krylov *plan, const void *values, linrail_memory memory) {
     LR_TRY(lr_progress(plan->context, "setup", 0.1));
     LR_TRY(lr_krylov_take_values(plan, values, memory));
+    plan->is_refreshed = true; /* unless another is installed */
     LR_TRY(prepare_preconditioner(plan));
     plan->has_values = true;
     return LINRAIL_OK;

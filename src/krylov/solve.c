@@ -114,6 +114,19 @@ static linrail_status solve_columns(lr_run *run) {
     return worst.plan ? explain(&worst) : LINRAIL_OK;
 }
 
+static void watch_aggregates(linrail_krylov *plan) {
+    const int64_t many_iterations = 50;
+    int64_t iterations = plan->result.iterations;
+    if (plan->options.preconditioner != LINRAIL_PRECONDITIONER_AMG)
+        return;
+    bool has_measure = plan->fresh_iterations > 0 || plan->preconditioner.levels == 1;
+    if (!plan->is_refreshed)
+        plan->fresh_iterations = iterations;
+    else if (has_measure && iterations > lr_max(many_iterations, 3 * plan->fresh_iterations))
+        lr_warn(&plan->ledger, "AMG's aggregates are from earlier values, and now take many more "
+                               "iterations; set the plan up again");
+}
+
 static linrail_status solve(linrail_krylov *plan, const linrail_dense *b, const linrail_dense *x) {
     lr_run run;
     LR_TRY(enter_with_operands(plan, b, x, &run));
@@ -124,6 +137,7 @@ static linrail_status solve(linrail_krylov *plan, const linrail_dense *b, const 
         plan->result = (linrail_krylov_result){0};
     linrail_status status = is_empty ? LINRAIL_OK : solve_columns(&run);
     lr_stage_add(plan->context, &plan->ledger, run.stage);
+    watch_aggregates(plan);
     return status;
 }
 

@@ -75,6 +75,11 @@ void lr_release_preconditioner(lr_preconditioner *m);
 void lr_apply_preconditioner(const lr_preconditioner *m, const void *r, void *z,
                              const int32_t *halt);
 
+/* Beyond this length a row is a hub, which no mesh has. */
+static inline int64_t lr_hub_length(const lr_csr *matrix) {
+    return lr_max(256, 16 * lr_average_length(matrix));
+}
+
 static inline bool lr_is_diagonal(linrail_preconditioner kind) {
     return kind == LINRAIL_PRECONDITIONER_NONE || kind == LINRAIL_PRECONDITIONER_JACOBI;
 }

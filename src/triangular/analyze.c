@@ -30,8 +30,8 @@ static linrail_status find_triangle(linrail_triangular *plan) {
     const lr_graph *graph = &plan->pattern.graph;
     int32_t base = plan->view.index_base;
     return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
-                   "the matrix is not triangular: it has entries at (%d, %d) and at (%d, %d); say "
-                   "which triangle to use",
+                   "the matrix is not triangular: it has entries at (%d, %d) and at (%d, %d), and "
+                   "stored zeros count; say which triangle to use",
                    lr_row_of_entry(graph, below) + base, graph->neighbors[below] + base,
                    lr_row_of_entry(graph, above) + base, graph->neighbors[above] + base);
 }

@@ -1,7 +1,8 @@
 /* Which nodes are strongly tied, and where those go that no root reaches. */
 
-ROW_FUNCTION bool is_hub(const lr_aggregation_job *job, int64_t row) {
-    return lr_row_length(&job->level.matrix, row) > job->hub_length;
+ROW_FUNCTION bool is_hub(const lr_aggregation_job *job, int64_t node) {
+    const int64_t *starts = job->level.matrix.starts + node * job->block;
+    return starts[job->block] - starts[0] > job->hub_length * job->block;
 }
 
 /* An entry of the matrix with a unit diagonal is strong if it is not much below the largest of its
@@ -15,20 +16,22 @@ ROW_FUNCTION void link_row(row_team team, int64_t row, const lr_aggregation_job 
         double size = magnitude(VALUES(level->matrix.values)[entry]);
         float strength = (float)(size * level->roots[row] * level->roots[column]);
         float bar = job->threshold * fmaxf(level->strongest[row], level->strongest[column]);
-        bool ties_hub = may_have_hubs && (is_hub(job, row) || is_hub(job, column));
+        bool ties_hub = may_have_hubs && (is_hub(job, node) || is_hub(job, column / job->block));
         bool is_link = strength > bar && column / job->block != node && !ties_hub;
         job->links[entry] = is_link ? column / job->block : (int32_t)LR_WEAK_ENTRY;
     }
 }
 
-/* Whether smoothing alone settles a row: its diagonal entry far outweighs the others. */
+/* Whether smoothing alone settles a row: its diagonal entry far outweighs the others, as it
+ * is and with a unit diagonal. */
 ROW_FUNCTION bool is_dominant(row_team team, int64_t row, const lr_weighing_job *level) {
     const double most_share = 1.2;
     double sum = 0;
     FOR_ROW(team, entry, level->matrix, row) {
-        sum += magnitude(VALUES(level->matrix.values)[entry]);
+        double root = fmax(level->roots[row], level->roots[level->matrix.indices[entry]]);
+        sum += magnitude(VALUES(level->matrix.values)[entry]) * root;
     }
-    return team_sum(team, sum) * level->roots[row] * level->roots[row] < most_share;
+    return team_sum(team, sum) * level->roots[row] < most_share;
 }
 
 /* A node without an aggregate joins that of its largest entry, where a link outranks the rest. */
@@ -37,7 +40,7 @@ ROW_FUNCTION void attach_node(row_team team, int64_t node, const lr_aggregation_
     const lr_csr *matrix = &job->level.matrix;
     int64_t first_row = node * job->block;
     int32_t chosen = job->joined[node];
-    if (chosen < 0 && !is_hub(job, first_row) && !is_dominant(team, first_row, &job->level)) {
+    if (chosen < 0 && !is_hub(job, node) && !is_dominant(team, first_row, &job->level)) {
         double pull = 0;
         FOR_LANE(team, entry, matrix->starts[first_row], matrix->starts[first_row + job->block]) {
             int32_t offered = job->joined[matrix->indices[entry] / job->block];

@@ -21,9 +21,10 @@ ROW_FUNCTION void inspect_diagonal(row_team team, int64_t row, const lr_matrix_j
 }
 
 /* Counts the sampled rows that look like diffusion: their other entries nearly all oppose the
- * diagonal one. */
+ * diagonal one, and do not outweigh it. */
 ROW_FUNCTION void sample_signs(row_team team, int64_t sample, const lr_matrix_job *job) {
     const double least_share = 0.7;
+    const double most_weight = 1.05;
     int64_t row = sample * job->stride;
     wide diagonal = diagonal_of(&job->matrix, row);
     if (magnitude(diagonal) == 0)
@@ -40,7 +41,7 @@ ROW_FUNCTION void sample_signs(row_team team, int64_t sample, const lr_matrix_jo
     }
     opposing = team_sum(team, opposing);
     all = team_sum(team, all);
-    if (team.lane == 0 && opposing >= least_share * all)
+    if (team.lane == 0 && opposing >= least_share * all && opposing <= most_weight)
         add_fact(job->facts + LR_FACT_TOTAL, 1);
 }
 

@@ -4,9 +4,7 @@
 enum {
     FIRST_ROUNDS = 7, /* before the host first asks whether any node is undecided */
     LATER_ROUNDS = 2,
-    ATTACHMENTS = 2,
-    HUB_FACTOR = 16, /* times the average row */
-    LEAST_HUB_LENGTH = 256
+    ATTACHMENTS = 2
 };
 
 static const float STRONG_SHARE = 0.2F;
@@ -46,8 +44,7 @@ linrail_status lr_aggregate(lr_builder *builder, lr_store *store, lr_level *leve
     lr_rows nodes = {.count = matrix->rows / level->block, .entries = matrix->entries};
     lr_aggregation_job job = {.level = level->weighing,
                               .block = level->block,
-                              .hub_length =
-                                  lr_max(LEAST_HUB_LENGTH, HUB_FACTOR * lr_average_length(matrix)),
+                              .hub_length = lr_hub_length(matrix),
                               .threshold = STRONG_SHARE,
                               .links = LR_STORED(scratch, int32_t, matrix->entries),
                               .keys = LR_STORED(scratch, uint32_t, nodes.count),

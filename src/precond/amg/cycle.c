@@ -2,15 +2,18 @@
 #include "precond/amg/hierarchy.h"
 
 /* The weighted matrix has its eigenvalues in (0, 1]. A Chebyshev polynomial that is small on the
- * upper part of that is a product of damped Jacobi sweeps, one for each root. */
-void lr_choose_smoother(const linrail_krylov_options *options, int32_t depth, lr_level *level) {
-    int32_t degree = options->smoother_degree;
+ * upper part of that is a product of damped Jacobi sweeps, one for each root. Off the real axis it
+ * would amplify. */
+void lr_choose_smoother(const lr_system *system, int32_t depth, lr_level *level) {
+    int32_t degree = system->options->smoother_degree;
+    bool is_chebyshev =
+        system->options->smoother == LINRAIL_SMOOTHER_CHEBYSHEV && system->traits.is_hermitian;
     level->degree = degree > 0 ? degree : 1 + (depth > 0); /* the finest sweeps cost the most */
     double lowest = 0.25 / level->degree;
     for (int32_t sweep = 0; sweep < level->degree; sweep++) {
         double node = cos(M_PI * (sweep + 0.5) / level->degree);
         double root = (1 + lowest) / 2 + node * (1 - lowest) / 2;
-        level->factors[sweep] = options->smoother == LINRAIL_SMOOTHER_CHEBYSHEV ? 1 / root : 1;
+        level->factors[sweep] = is_chebyshev ? 1 / root : 1;
     }
 }
 

@@ -25,7 +25,7 @@ static linrail_status furnish(lr_preconditioner *m, int32_t depth, lr_level *lev
         level->x = lr_take_values(builder, store, size);
     }
     LR_TRY(lr_store_check(store));
-    lr_choose_smoother(m->system->options, depth, level);
+    lr_choose_smoother(m->system, depth, level);
     weigh(builder, level);
     return LINRAIL_OK;
 }

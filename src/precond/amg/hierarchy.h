@@ -51,7 +51,7 @@ linrail_status lr_plan_coarsening(lr_builder *builder, lr_store *store, lr_level
 linrail_status lr_refresh_coarsening(lr_builder *builder, lr_store *store, lr_level *level);
 
 /* cycle.c */
-void lr_choose_smoother(const linrail_krylov_options *options, int32_t depth, lr_level *level);
+void lr_choose_smoother(const lr_system *system, int32_t depth, lr_level *level);
 lr_effort lr_cycle_effort(const lr_builder *builder, const lr_hierarchy *hierarchy);
 void lr_apply_cycle(const lr_preconditioner *m, const void *r, void *z, const int32_t *halt);
 
