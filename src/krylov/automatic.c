@@ -16,7 +16,7 @@ enum {
 /* An early rate says little of the distant future. And until a run shows otherwise, it is taken for
  * one on a mesh of two or more dimensions, which needs a few times sqrt(n) iterations at most. */
 static const double MOST_FORESIGHT = 10;
-static const double ITERATIONS_PER_ROOT = 3.25;
+static const double ITERATIONS_PER_ROOT = 3.9;
 static const double MARGIN = 1.15;
 
 static void add_rung(lr_ladder *ladder, linrail_preconditioner kind) {
@@ -107,8 +107,9 @@ static double spent_seconds(const lr_run *run) {
 
 static double likely_iterations_left(const lr_run *run) {
     double done = (double)iterations_done(run);
-    double on_mesh = ITERATIONS_PER_ROOT * sqrt((double)run->plan->view.rows) - done;
-    return fmin(lr_iterations_left(run), fmin(MOST_FORESIGHT * done, fmax(on_mesh, 2 * done)));
+    double on_mesh = ITERATIONS_PER_ROOT * sqrt((double)run->plan->view.rows);
+    double left = fmin(lr_iterations_left(run), MOST_FORESIGHT * done);
+    return done < 1.5 * on_mesh ? fmin(left, fmax(0, on_mesh - done)) : left;
 }
 
 /* Nothing predicts these rungs, so each is taken to cost more than the one before it, and then to

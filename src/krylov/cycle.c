@@ -12,7 +12,7 @@ enum {
 };
 
 static const double SHORTEST_BATCH_SECONDS = 100e-6;
-static const double EARLY_BATCH_SECONDS = 400e-6;
+static const double EARLY_BATCH_SECONDS = 300e-6;
 static const double LONGEST_BATCH_SECONDS = 0.05;
 
 linrail_status lr_record_residual(lr_run *run, double residual) {
