@@ -35,7 +35,8 @@ LR_INLINE int lr_column_exponent(double largest) {
     return is_extreme && largest > 0 && largest < INFINITY ? -ilogb(largest) : 0;
 }
 
-/* `to` has from's columns, and at least its rows; the others become zero. They may be the same. */
+/* `to` has from's columns, and at least its rows, which may be none; the others become zero. They
+ * may be the same. */
 typedef struct lr_dense_copy {
     lr_dense to;
     lr_dense from;

@@ -11,7 +11,8 @@
 enum {
     LR_SEAM_VERSION = 3, /* raise it with any change to a struct or table of the seam */
     LR_DEVICE_TEXT_CAPACITY = 256,
-    LR_STAGING_SLOTS = 4
+    LR_STAGING_SLOTS = 4,
+    LR_MARKS = 3 * LR_STAGING_SLOTS
 };
 
 typedef struct lr_device lr_device;
@@ -30,6 +31,24 @@ typedef enum lr_residence {
     LR_ON_OTHER_DEVICE
 } lr_residence;
 
+/* Work on one lane runs in order. Kernels and all other services use the first. */
+typedef enum lr_lane {
+    LR_WORK_LANE,
+    LR_UP_LANE,
+    LR_DOWN_LANE,
+    LR_LANES
+} lr_lane;
+
+/* Pitches are in bytes. */
+typedef struct lr_lines_copy {
+    char *to;
+    const char *from;
+    int64_t to_pitch;
+    int64_t from_pitch;
+    int64_t lines;
+    int64_t line_bytes;
+} lr_lines_copy;
+
 /* Services and kernels may return before the work is done, and run in the order of their calls.
  * Their failures are kept until `synchronize`. */
 typedef struct lr_device_services {
@@ -47,8 +66,8 @@ typedef struct lr_device_services {
     void *(*allocate_pinned)(lr_device *device, size_t bytes);
     void (*release_pinned)(lr_device *device, void *memory);
     lr_residence (*locate)(lr_device *device, const void *memory);
-    /* Marks the work so far with a staging slot's number, and waits for such a mark. */
-    void (*mark)(lr_device *device, int slot);
+    /* Marks a lane's work so far with a number below LR_MARKS, and waits for such a mark. */
+    void (*mark)(lr_device *device, lr_lane lane, int slot);
     void (*await_mark)(lr_device *device, int slot);
     /* Memory from a pool, in the order of the work and without waiting for it. */
     void *(*borrow)(lr_device *device, size_t bytes);
@@ -65,6 +84,10 @@ typedef struct lr_device_services {
     void (*press_timer)(lr_device *device, void *timer, bool stops);
     double (*timer_seconds)(lr_device *device, void *timer);
     void (*release_timer)(lr_device *device, void *timer);
+    bool (*is_pinned)(lr_device *device, const void *memory);
+    void (*copy_lines)(lr_device *device, lr_lane lane, const lr_lines_copy *copy);
+    /* A lane's later work waits for the leader's work so far. */
+    void (*follow)(lr_device *device, lr_lane lane, lr_lane leader);
 } lr_device_services;
 
 struct lr_device {

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "backend/device.h"
+#include "backend/courier.h"
 #include "base/context.h"
 
 typedef struct lr_devices {
@@ -16,6 +16,8 @@ typedef struct lr_devices {
     char why_no_gpu[LR_MESSAGE_CAPACITY / 2];
     char *staging_ring; /* pinned; LR_STAGING_SLOTS slots */
     int next_staging_slot;
+    lr_courier courier;
+    bool has_dense_libraries;
 } lr_devices;
 
 /* Fills in the CPU back end, which is part of the core library. */
@@ -41,7 +43,14 @@ linrail_status lr_device_holding(linrail_context *context, const char *name, con
 /* Waits for the device, and returns any failure of its work or of the running call. */
 linrail_status lr_synchronize(lr_device *device);
 
+/* Starts a public call on a plan, whose device may be NULL yet. */
+linrail_status lr_enter_call(linrail_context *context, lr_device *device);
+
 lr_account *lr_device_account(lr_device *device);
+
+/* Pinned host memory, charged to the host. A failure is recorded, and gives NULL. */
+void *lr_take_pinned(lr_device *gpu, int64_t bytes);
+void lr_return_pinned(lr_device *gpu, void *memory, int64_t bytes);
 
 /* One allocation on a device. */
 typedef struct lr_buffer {

@@ -12,19 +12,13 @@ enum {
 };
 
 linrail_status lr_staging_open(lr_device *gpu) {
-    linrail_context *context = gpu->context;
-    LR_TRY(lr_account_charge(context, &context->host_memory, RING_BYTES));
-    context->devices->staging_ring = gpu->services->allocate_pinned(gpu, RING_BYTES);
-    if (context->devices->staging_ring)
-        return LINRAIL_OK;
-    lr_account_refund(&context->host_memory, RING_BYTES);
-    return LR_FAIL(context, LINRAIL_OUT_OF_MEMORY, "the system refused %s of pinned host memory",
-                   lr_size_text(RING_BYTES).text);
+    gpu->context->devices->staging_ring = lr_take_pinned(gpu, RING_BYTES);
+    return gpu->context->devices->staging_ring ? LINRAIL_OK : LINRAIL_OUT_OF_MEMORY;
 }
 
 void lr_staging_close(lr_device *gpu) {
-    gpu->services->release_pinned(gpu, gpu->context->devices->staging_ring);
-    lr_account_refund(&gpu->context->host_memory, RING_BYTES);
+    lr_return_pinned(gpu, gpu->context->devices->staging_ring, RING_BYTES);
+    lr_courier_close(gpu);
 }
 
 static void copy_on_host(const linrail_context *context, char *to, const char *from,
@@ -50,7 +44,7 @@ static void upload(lr_device *gpu, char *to, const char *from, int64_t bytes) {
         gpu->services->await_mark(gpu, slot);
         copy_on_host(gpu->context, slot_memory(gpu, slot), from + start, length);
         gpu->services->copy(gpu, to + start, slot_memory(gpu, slot), (size_t)length);
-        gpu->services->mark(gpu, slot);
+        gpu->services->mark(gpu, LR_WORK_LANE, slot);
     }
     gpu->context->bytes_to_device += bytes;
 }
@@ -65,7 +59,7 @@ static void download(lr_device *gpu, char *to, const char *from, int64_t bytes) 
             int64_t start = requested * SLOT_BYTES;
             gpu->services->copy(gpu, slot_memory(gpu, slot), from + start,
                                 (size_t)lr_min(SLOT_BYTES, bytes - start));
-            gpu->services->mark(gpu, slot);
+            gpu->services->mark(gpu, LR_WORK_LANE, slot);
         }
         int slot = (int)(piece % LR_STAGING_SLOTS);
         int64_t start = piece * SLOT_BYTES;

@@ -1,6 +1,7 @@
 #include "base/scalar.h"
 
 #include <float.h>
+#include <math.h>
 
 bool lr_is_complex(linrail_scalar scalar) {
     return scalar == LINRAIL_COMPLEX128 || scalar == LINRAIL_COMPLEX64;
@@ -26,4 +27,13 @@ size_t linrail_scalar_size(linrail_scalar scalar) {
 const char *linrail_scalar_name(linrail_scalar scalar) {
     static const char *const names[] = {"float64", "float32", "complex128", "complex64"};
     return (size_t)scalar < LR_SCALAR_TYPES ? names[scalar] : "unknown";
+}
+
+double lr_magnitude_at(linrail_scalar scalar, const void *values, int64_t entry) {
+    int parts = 1 + lr_is_complex(scalar);
+    double size = 0;
+    for (int64_t part = entry * parts; part < (entry + 1) * parts; part++)
+        size = hypot(size, lr_is_single(scalar) ? ((const float *)values)[part]
+                                                : ((const double *)values)[part]);
+    return size;
 }

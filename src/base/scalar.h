@@ -16,6 +16,9 @@ bool lr_is_single(linrail_scalar scalar);
 /* The gap between 1 and the next number. */
 double lr_epsilon(linrail_scalar scalar);
 
+/* Of one of the values in a host array. */
+double lr_magnitude_at(linrail_scalar scalar, const void *values, int64_t entry);
+
 /* Real flops in one flop of this type. */
 double lr_flop_weight(linrail_scalar scalar);
 

@@ -122,11 +122,7 @@ void linrail_krylov_destroy(linrail_krylov *plan) {
 }
 
 linrail_status lr_krylov_enter(linrail_krylov *plan) {
-    if (!plan)
-        return LINRAIL_INVALID_INPUT;
-    lr_clear_failure(plan->context);
-    lr_device *device = plan->choice.device;
-    return device && !device->is_host ? lr_require_gpu(plan->context, &device) : LINRAIL_OK;
+    return plan ? lr_enter_call(plan->context, plan->choice.device) : LINRAIL_INVALID_INPUT;
 }
 
 linrail_status lr_krylov_leave(linrail_krylov *plan, linrail_status status) {

@@ -10,15 +10,6 @@ typedef struct matched {
     lr_incomplete_factors factors;
 } matched;
 
-static double magnitude_at(linrail_scalar scalar, const void *values, int64_t entry) {
-    int parts = 1 + lr_is_complex(scalar);
-    double size = 0;
-    for (int64_t part = entry * parts; part < (entry + 1) * parts; part++)
-        size = hypot(size, lr_is_single(scalar) ? ((const float *)values)[part]
-                                                : ((const double *)values)[part]);
-    return size;
-}
-
 static linrail_status match(const lr_builder *builder, lr_store *host, const lr_csr *matrix,
                             int32_t *partners) {
     linrail_context *context = builder->device->context;
@@ -28,7 +19,7 @@ static linrail_status match(const lr_builder *builder, lr_store *host, const lr_
                             .column_scale = LR_STORED(host, double, matrix->rows)};
     LR_TRY(lr_store_check(host));
     for (int64_t entry = 0; entry < matrix->entries; entry++)
-        magnitudes[entry] = magnitude_at(builder->scalar, matrix->values, entry);
+        magnitudes[entry] = lr_magnitude_at(builder->scalar, matrix->values, entry);
     lr_graph pattern = lr_pattern_of(matrix);
     LR_TRY(lr_match(context, &pattern, magnitudes, false, &matching));
     if (matching.rank < matrix->rows)
