@@ -35,6 +35,11 @@ set_target_properties(linrail_cuda PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBR
 target_compile_options(linrail_cuda PRIVATE -lineinfo -Xcompiler=-Wall,-Wextra)
 target_link_options(linrail_cuda PRIVATE
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+# cuBLAS and cuSOLVER are opened at run time, from the toolkit that built this if from nowhere else.
+find_package(CUDAToolkit REQUIRED)
+target_link_libraries(linrail_cuda PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(linrail_cuda PROPERTIES BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR}
+                      INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
 if(LINRAIL_WERROR)
     target_compile_options(linrail_cuda PRIVATE -Werror=all-warnings)
 endif()

@@ -156,6 +156,7 @@ extern "C" bool linrail_plugin_open(int seam_version, char *why_not, size_t capa
     install_krylov_kernels(device);
     install_graph_programs(device);
     install_value_programs(device);
+    install_dense_kernels(device);
     return true;
 }
 

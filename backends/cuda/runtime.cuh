@@ -1,6 +1,7 @@
 /* The plug-in's view of the seam, and how it launches kernels. */
 #pragma once
 
+#include <cstdio>
 #include <cuda_runtime.h>
 
 #define LR_INLINE static __host__ __device__ inline
@@ -18,11 +19,17 @@ struct Gpu {
     cudaStream_t stream;
     bool owns_stream;
     bool overlaps_launches;
-    cudaEvent_t marks[LR_STAGING_SLOTS];
-    cudaMemPool_t pool;        // NULL where the card has none
-    cudaStream_t other_stream; // changes places with `stream` while recording
-    volatile int *gave_up;     // in host memory; set by a kernel that waited too long
-    cudaError_t failure;       // the first since the last synchronization
+    bool has_copied;                   // on a lane of its own, since the last synchronization
+    cudaEvent_t marks[LR_MARKS + 1];   // the last is for `follow`
+    cudaStream_t copy_lanes[LR_LANES]; // made on first need; the first stays NULL
+    cudaMemPool_t pool;                // NULL where the card has none
+    cudaStream_t other_stream;         // changes places with `stream` while recording
+    volatile int *gave_up;             // in host memory; set by a kernel that waited too long
+    cudaError_t failure;               // the first since the last synchronization
+    struct Vendor *vendor;
+    char why_no_vendor[LR_DEVICE_TEXT_CAPACITY];
+    char vendor_failure[64];
+    char reported_failure[64];
 
     void check(cudaError_t status) {
         if (failure == cudaSuccess)
@@ -158,6 +165,9 @@ void install_product_kernels(lr_device *device);
 void install_krylov_kernels(lr_device *device);
 void install_graph_programs(lr_device *device);
 void install_value_programs(lr_device *device);
+void install_dense_kernels(lr_device *device);
+
+void release_vendor(lr_device *device);
 
 /* Kernels that belong to another file's table. */
 void rank_rows(lr_device *device, const lr_ranking_job *job);

@@ -1,4 +1,5 @@
 /* The device's services: memory, copies, waiting, recordings and timers. */
+#include <cstring>
 #include <new>
 #include <utility>
 
@@ -7,6 +8,7 @@
 namespace {
 
 void close_device(lr_device *device) {
+    release_vendor(device);
     {
         CurrentGpu gpu(device);
         for (cudaEvent_t mark : gpu->marks)
@@ -16,6 +18,9 @@ void close_device(lr_device *device) {
             cudaMemPoolDestroy(gpu->pool);
         if (gpu->gave_up)
             cudaFreeHost(const_cast<int *>(gpu->gave_up));
+        for (cudaStream_t lane : gpu->copy_lanes)
+            if (lane)
+                cudaStreamDestroy(lane);
         if (gpu->other_stream)
             cudaStreamDestroy(gpu->other_stream);
         if (gpu->owns_stream)
@@ -46,10 +51,18 @@ void copy(lr_device *device, void *to, const void *from, size_t bytes) {
 const char *synchronize(lr_device *device) {
     CurrentGpu gpu(device);
     gpu->check(cudaStreamSynchronize(gpu->stream));
+    for (cudaStream_t lane : gpu->copy_lanes)
+        if (lane && gpu->has_copied)
+            gpu->check(cudaStreamSynchronize(lane));
+    gpu->has_copied = false;
+    memcpy(gpu->reported_failure, gpu->vendor_failure, sizeof gpu->vendor_failure);
+    gpu->vendor_failure[0] = '\0';
     cudaError_t failure = gpu->failure;
     gpu->failure = cudaSuccess;
     if (failure != cudaSuccess)
         return cudaGetErrorString(failure);
+    if (gpu->reported_failure[0])
+        return gpu->reported_failure;
     if (!gpu->gave_up || !*gpu->gave_up)
         return nullptr;
     *gpu->gave_up = 0;
@@ -105,9 +118,48 @@ lr_residence locate(lr_device *device, const void *memory) {
     return attributes.device == gpu->index ? LR_ON_DEVICE : LR_ON_OTHER_DEVICE;
 }
 
-void mark(lr_device *device, int slot) {
+cudaStream_t stream_of(const CurrentGpu &gpu, lr_lane lane) {
+    if (lane == LR_WORK_LANE)
+        return gpu->stream;
+    if (!gpu->copy_lanes[lane])
+        gpu->check(cudaStreamCreateWithFlags(&gpu->copy_lanes[lane], cudaStreamNonBlocking));
+    return gpu->copy_lanes[lane];
+}
+
+void mark(lr_device *device, lr_lane lane, int slot) {
     CurrentGpu gpu(device);
-    gpu->check(cudaEventRecord(gpu->marks[slot], gpu->stream));
+    gpu->check(cudaEventRecord(gpu->marks[slot], stream_of(gpu, lane)));
+}
+
+void follow(lr_device *device, lr_lane lane, lr_lane leader) {
+    CurrentGpu gpu(device);
+    mark(device, leader, LR_MARKS);
+    gpu->check(cudaStreamWaitEvent(stream_of(gpu, lane), gpu->marks[LR_MARKS]));
+}
+
+bool is_pinned(lr_device *device, const void *memory) {
+    CurrentGpu gpu(device);
+    cudaPointerAttributes attributes = {};
+    gpu->check(cudaPointerGetAttributes(&attributes, memory));
+    return attributes.type == cudaMemoryTypeHost;
+}
+
+/* A strided copy takes no pitch beyond 31 bits. */
+void copy_lines(lr_device *device, lr_lane lane, const lr_lines_copy *lines) {
+    CurrentGpu gpu(device);
+    cudaStream_t own = stream_of(gpu, lane);
+    gpu->has_copied = true;
+    bool is_packed = lines->to_pitch == lines->line_bytes && lines->from_pitch == lines->line_bytes;
+    if (!is_packed && lines->lines > 1 && lr_max(lines->to_pitch, lines->from_pitch) < INT32_MAX) {
+        gpu->check(cudaMemcpy2DAsync(lines->to, lines->to_pitch, lines->from, lines->from_pitch,
+                                     lines->line_bytes, lines->lines, cudaMemcpyDefault, own));
+        return;
+    }
+    int64_t together = is_packed ? lines->lines : 1;
+    for (int64_t line = 0; line < lines->lines; line += together)
+        gpu->check(cudaMemcpyAsync(lines->to + line * lines->to_pitch,
+                                   lines->from + line * lines->from_pitch,
+                                   together * lines->line_bytes, cudaMemcpyDefault, own));
 }
 
 void await_mark(lr_device *device, int slot) {
@@ -227,4 +279,7 @@ const lr_device_services CUDA_SERVICES = {close_device,
                                           create_timer,
                                           press_timer,
                                           timer_seconds,
-                                          release_timer};
+                                          release_timer,
+                                          is_pinned,
+                                          copy_lines,
+                                          follow};

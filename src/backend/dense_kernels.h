@@ -61,7 +61,7 @@ typedef struct lr_dense_product {
     lr_dense a;
     lr_dense b;
     bool conjugates_a;
-    int64_t *fault; /* optional: raised to 1 if c has a NaN or infinity */
+    int64_t *fault; /* optional: raised if c has a NaN or infinity */
 } lr_dense_product;
 
 /* Householder QR of a column-major `a` whose columns are scaled, which is overwritten. `r` is

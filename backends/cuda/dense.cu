@@ -1,0 +1,183 @@
+/* Dense products, substitution and Householder QR by the vendor's libraries, and the table. */
+#include "dense.cuh"
+#include "vendor.cuh"
+
+namespace {
+
+/* Up to here the launches of forming Q cost more than carrying an identity along. */
+constexpr int MOST_AUGMENTED_ROWS = 1024;
+
+lr_dense transposed(lr_dense block) {
+    return {block.values, block.columns, block.rows, block.pitch, !block.is_row_major};
+}
+
+lr_dense leading(lr_dense block, int64_t rows, int64_t columns) {
+    return {block.values, rows, columns, block.pitch, block.is_row_major};
+}
+
+/* cuBLAS checks a pitch even where there is only one line. */
+int pitch_of(const lr_dense &block) {
+    return narrowed(lr_max(block.pitch, lr_line_length(&block)));
+}
+
+/* A row-major c is made as c^T = b^T a^T. */
+template <class T>
+void multiply(lr_device *device, const lr_dense_product *job) {
+    bool turns = job->c.is_row_major;
+    lr_dense c = turns ? transposed(job->c) : job->c;
+    lr_dense a = turns ? transposed(job->b) : job->a;
+    lr_dense b = turns ? transposed(job->a) : job->b;
+    cublasOperation_t of_row_major = job->conjugates_a ? CUBLAS_OP_C : CUBLAS_OP_T;
+    Libraries<T> with(device);
+    with.check(with.call.gemm(with.blas, a.is_row_major ? of_row_major : CUBLAS_OP_N,
+                              b.is_row_major ? CUBLAS_OP_T : CUBLAS_OP_N, narrowed(c.rows),
+                              narrowed(c.columns), narrowed(a.columns), &ONE<T>, a.values,
+                              pitch_of(a), b.values, pitch_of(b), &ZERO<T>, c.values, pitch_of(c)),
+               "cuBLAS's gemm");
+    lr_dense_survey survey = {c, nullptr, job->fault, INT64_MAX, c.rows};
+    if (job->fault)
+        survey_dense<T>(device, &survey);
+}
+
+template <class T>
+void substitute(lr_device *device, const lr_dense *r, bool transposes, const lr_dense *b) {
+    Libraries<T> with(device);
+    with.check(with.call.trsm(with.blas, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER,
+                              transposes ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT,
+                              narrowed(b->rows), narrowed(b->columns), &ONE<T>, r->values,
+                              pitch_of(*r), b->values, pitch_of(*b)),
+               "cuBLAS's trsm");
+}
+
+/* A square matrix with an identity beside it is factored into R beside Q^H. */
+bool is_augmented(const lr_triangularization &job) {
+    return job.wants_q && job.a.rows == job.a.columns && job.a.rows <= MOST_AUGMENTED_ROWS;
+}
+
+template <class T>
+struct HouseholderWork {
+    Carver carver;
+    lr_dense matrix;
+    T *tau;
+    T *turns; // of Q's columns
+    int *info;
+    int size = 0;
+    T *vendors;
+
+    HouseholderWork(const Libraries<T> &with, const lr_triangularization &job, void *work)
+        : carver{work}, matrix(job.a) {
+        int m = narrowed(job.a.rows);
+        int k = narrowed(job.r.rows);
+        if (is_augmented(job))
+            matrix = carver.take_block<T>(m, 2 * m);
+        tau = carver.take<T>(k);
+        turns = carver.take<T>(k);
+        info = carver.take<int>(1);
+        with.check(with.call.geqrf_size(with.solver, m, narrowed(matrix.columns), job.a.values,
+                                        pitch_of(matrix), &size),
+                   "cuSOLVER's geqrf");
+        int for_q = 0;
+        if (job.wants_q && !is_augmented(job))
+            with.check(with.call.ungqr_size(with.solver, m, k, k, job.a.values, pitch_of(matrix),
+                                            job.a.values, &for_q),
+                       "cuSOLVER's ungqr");
+        size = narrowed(lr_max(size, for_q));
+        vendors = carver.take<T>(size);
+    }
+};
+
+/* Calls `visit(row, column)` for every entry of a block, down its columns. */
+template <class Visit>
+__device__ void for_each_entry(const lr_dense &block, Visit visit) {
+    int64_t count = block.rows * block.columns;
+    for (int64_t item = global_thread(); item < count; item += int64_t{gridDim.x} * blockDim.x)
+        visit(item % block.rows, item / block.rows);
+}
+
+Grid grid_for(const lr_device *device, const lr_dense &block) {
+    constexpr int THREADS = 256;
+    return striding_grid(device, lr_divide_up(block.rows * block.columns, THREADS), THREADS);
+}
+
+template <class T>
+__global__ void augment(lr_dense a, lr_dense matrix) {
+    for_each_entry(matrix, [&](int64_t row, int64_t column) {
+        entry<T>(matrix, row, column) = column < a.columns
+                                            ? entry<T>(a, row, column)
+                                            : convert<T>(column - a.columns == row ? 1.0F : 0.0F);
+    });
+}
+
+/* The phase of a diagonal entry, which may be tiny. */
+template <class T>
+__device__ T turn_of(T diagonal) {
+    if constexpr (IS_COMPLEX<T>) {
+        double size = magnitude(diagonal);
+        if (diagonal.im != 0)
+            return convert<T>(Complex<double>{diagonal.re / size, diagonal.im / size});
+    }
+    return convert<T>(real_part(diagonal) < 0 ? -1.0F : 1.0F);
+}
+
+template <class T>
+__global__ void take_r(lr_dense matrix, lr_dense r, T *turns) {
+    for_each_entry(r, [&](int64_t row, int64_t column) {
+        T diagonal = entry<T>(matrix, row, row);
+        T value = row < column ? conjugate(turn_of(diagonal)) * entry<T>(matrix, row, column) : T();
+        entry<T>(r, row, column) = row == column ? convert<T>(magnitude(diagonal)) : value;
+        if (row == column)
+            turns[row] = turn_of(diagonal);
+    });
+}
+
+template <class T>
+__global__ void take_q(lr_dense from, bool is_adjoint, lr_dense q, const T *turns) {
+    for_each_entry(q, [&](int64_t row, int64_t column) {
+        T value = is_adjoint ? conjugate(entry<T>(from, column, q.rows + row))
+                             : entry<T>(from, row, column);
+        entry<T>(q, row, column) = value * turns[column];
+    });
+}
+
+template <class T>
+int64_t triangularization_bytes(lr_device *device, const lr_triangularization *job) {
+    return HouseholderWork<T>(Libraries<T>(device), *job, nullptr).carver.bytes;
+}
+
+template <class T>
+void triangularize(lr_device *device, const lr_triangularization *job) {
+    Libraries<T> with(device);
+    HouseholderWork<T> work(with, *job, job->work);
+    const lr_dense &matrix = work.matrix;
+    int m = narrowed(matrix.rows);
+    int k = narrowed(job->r.rows);
+    if (is_augmented(*job))
+        launch(device, augment<T>, grid_for(device, matrix), job->a, matrix);
+    with.check(with.call.geqrf(with.solver, m, narrowed(matrix.columns), matrix.values,
+                               pitch_of(matrix), work.tau, work.vendors, work.size, work.info),
+               "cuSOLVER's geqrf");
+    launch(device, take_r<T>, grid_for(device, job->r), matrix, job->r, work.turns);
+    if (!job->wants_q)
+        return;
+    if (!is_augmented(*job))
+        with.check(with.call.ungqr(with.solver, m, k, k, matrix.values, pitch_of(matrix), work.tau,
+                                   work.vendors, work.size, work.info),
+                   "cuSOLVER's ungqr");
+    lr_dense q = leading(job->a, m, k);
+    launch(device, take_q<T>, grid_for(device, q), matrix, is_augmented(*job), q, work.turns);
+}
+
+template <class T>
+const lr_dense_kernels KERNELS = {load_vendor,       copy_dense<T>,  survey_dense<T>,
+                                  multiply<T>,       substitute<T>,  triangularization_bytes<T>,
+                                  triangularize<T>,  gram_bytes<T>,  add_gram<T>,
+                                  cholesky_bytes<T>, factor_gram<T>, batch_bytes<T>,
+                                  factor_batch<T>};
+
+} // namespace
+
+void install_dense_kernels(lr_device *device) {
+    for_each_scalar([device](linrail_scalar scalar, auto zero) {
+        device->dense[scalar] = &KERNELS<decltype(zero)>;
+    });
+}

@@ -1,0 +1,195 @@
+/* Householder QR of small matrices, a block for each, in shared memory. A warp takes a column. The
+ * reflectors are Hermitian, I - weight u u^H, and a phase then makes each diagonal entry positive.
+ */
+#include "dense.cuh"
+
+namespace {
+
+constexpr int MOST_WARPS = 16;
+
+template <class T>
+struct Reflector {
+    Wide<T> head; // u's first entry; the others stay in the matrix
+    Wide<T> turn; // of Q's column
+    double weight;
+    double norm;
+};
+
+/* A block's shared memory. Without a base it only measures. */
+template <class T>
+struct Bench {
+    int m;
+    int n;
+    int k;
+    Reflector<T> *reflectors;
+    T *a;
+    T *q; // a column for each warp
+    int *exponents;
+    int64_t bytes;
+
+    __host__ __device__ Bench(const lr_dense &like, int warps, char *base)
+        : m(static_cast<int>(like.rows)), n(static_cast<int>(like.columns)), k(m < n ? m : n) {
+        int64_t a_start = k * int64_t{sizeof(Reflector<T>)};
+        int64_t q_start = a_start + int64_t{m} * n * int64_t{sizeof(T)};
+        int64_t exponent_start = q_start + int64_t{m} * warps * int64_t{sizeof(T)};
+        bytes = exponent_start + n * int64_t{sizeof(int)};
+        reflectors = reinterpret_cast<Reflector<T> *>(base);
+        a = reinterpret_cast<T *>(base + a_start);
+        q = reinterpret_cast<T *>(base + q_start);
+        exponents = reinterpret_cast<int *>(base + exponent_start);
+    }
+};
+
+__device__ int lane_index() {
+    return threadIdx.x % WARP;
+}
+
+template <class T>
+__device__ lr_dense matrix_of(lr_dense first) {
+    first.values = static_cast<T *>(first.values) + blockIdx.x * lr_lines(&first) * first.pitch;
+    return first;
+}
+
+template <class T>
+__device__ void load_scaled(const Bench<T> &bench, const lr_dense &a, int64_t *fault) {
+    for (int item = threadIdx.x; item < bench.m * bench.n; item += blockDim.x) {
+        int row = a.is_row_major ? item / bench.n : item % bench.m;
+        int column = a.is_row_major ? item % bench.n : item / bench.m;
+        bench.a[column * bench.m + row] = entry<T>(a, row, column);
+    }
+    __syncthreads();
+    for (int column = threadIdx.x / WARP; column < bench.n; column += blockDim.x / WARP) {
+        T *own = bench.a + column * bench.m;
+        double largest = 0;
+        for (int row = lane_index(); row < bench.m; row += WARP)
+            largest = fmax(largest, largest_part(own[row]));
+        for (int distance = WARP / 2; distance > 0; distance /= 2)
+            largest = fmax(largest, __shfl_xor_sync(ALL_LANES, largest, distance));
+        int exponent = lr_column_exponent(largest);
+        for (int row = lane_index(); row < bench.m && exponent != 0; row += WARP)
+            own[row] = times_power_of_two(own[row], exponent);
+        if (lane_index() == 0)
+            bench.exponents[column] = exponent;
+        if (largest == INFINITY)
+            raise_fault(fault, 1);
+    }
+    __syncthreads();
+}
+
+/* What is left of a scaled column may be too small to square, and is then as good as zero. */
+template <class T>
+__device__ Reflector<T> reflector_of(const Bench<T> &bench, int step) {
+    constexpr double LEAST_SQUARE = 0x1p-900;
+    const T *own = bench.a + step * bench.m;
+    double square = 0;
+    for (int row = step + lane_index(); row < bench.m; row += WARP)
+        square += squared_magnitude(convert<Wide<T>>(own[row]));
+    square = group_sum<WARP>(square);
+    Wide<T> one = convert<Wide<T>>(1.0);
+    if (!(square > LEAST_SQUARE))
+        return {one, one, 0, 0};
+    double norm = sqrt(square);
+    Wide<T> first = convert<Wide<T>>(own[step]);
+    double size = magnitude(first);
+    Wide<T> phase = size > LEAST_SQUARE ? first * (1 / size) : one;
+    return {phase * (size + norm), -phase, 1 / (norm * (norm + size)), norm};
+}
+
+template <class T>
+__device__ void reflect(const Bench<T> &bench, int step, const Reflector<T> &by, T *column) {
+    const T *tail = bench.a + step * bench.m;
+    Wide<T> sum = {};
+    for (int row = step + lane_index(); row < bench.m; row += WARP) {
+        Wide<T> u = row == step ? by.head : convert<Wide<T>>(tail[row]);
+        sum = multiply_add(conjugate(u), convert<Wide<T>>(column[row]), sum);
+    }
+    sum = group_sum<WARP>(sum) * -by.weight;
+    for (int row = step + lane_index(); row < bench.m; row += WARP) {
+        Wide<T> u = row == step ? by.head : convert<Wide<T>>(tail[row]);
+        column[row] = convert<T>(multiply_add(u, sum, convert<Wide<T>>(column[row])));
+    }
+    __syncwarp();
+}
+
+template <class T>
+__device__ void store_r(const Bench<T> &bench, const lr_dense &r, bool writes, int64_t *fault) {
+    int rows = writes ? static_cast<int>(r.rows) : bench.k;
+    for (int item = threadIdx.x; item < rows * bench.n; item += blockDim.x) {
+        int row = r.is_row_major ? item / bench.n : item % rows;
+        int column = r.is_row_major ? item % bench.n : item / rows;
+        Wide<T> value = {};
+        if (row == column)
+            value = convert<Wide<T>>(bench.reflectors[row].norm);
+        else if (row < column)
+            value = conjugate(bench.reflectors[row].turn) *
+                    convert<Wide<T>>(bench.a[column * bench.m + row]);
+        T result = convert<T>(times_power_of_two(value, -bench.exponents[column]));
+        if (largest_part(result) == INFINITY)
+            raise_fault(fault, 1);
+        if (writes)
+            entry<T>(r, row, column) = result;
+    }
+}
+
+template <class T>
+__device__ void store_q(const Bench<T> &bench, const lr_dense &q) {
+    T *own = bench.q + threadIdx.x / WARP * bench.m;
+    for (int column = threadIdx.x / WARP; column < bench.k; column += blockDim.x / WARP) {
+        for (int row = lane_index(); row < bench.m; row += WARP)
+            own[row] = row == column ? convert<T>(bench.reflectors[column].turn) : T();
+        __syncwarp();
+        for (int step = column; step >= 0; step--)
+            reflect(bench, step, bench.reflectors[step], own);
+        for (int row = lane_index(); row < bench.m; row += WARP)
+            entry<T>(q, row, column) = own[row];
+    }
+}
+
+/* Each warp finds the reflector for itself, which saves a barrier. */
+template <class T>
+__global__ void __launch_bounds__(MOST_WARPS *WARP)
+    factor_matrix(const __grid_constant__ lr_batch_job job) {
+    extern __shared__ double2 shared[];
+    int warps = blockDim.x / WARP;
+    Bench<T> bench(job.a, warps, reinterpret_cast<char *>(shared));
+    load_scaled(bench, matrix_of<T>(job.a), job.fault);
+    for (int step = 0; step < bench.k; step++) {
+        Reflector<T> reflector = reflector_of(bench, step);
+        for (int column = step + 1 + threadIdx.x / WARP; column < bench.n; column += warps)
+            reflect(bench, step, reflector, bench.a + column * bench.m);
+        if (threadIdx.x == 0)
+            bench.reflectors[step] = reflector;
+        __syncthreads();
+    }
+    store_r(bench, matrix_of<T>(job.r), job.r.values, job.fault);
+    if (job.q.values)
+        store_q(bench, matrix_of<T>(job.q));
+}
+
+int warps_for(const lr_dense &a) {
+    return static_cast<int>(lr_max(1, lr_min(MOST_WARPS, a.columns / 8)));
+}
+
+template <class T>
+int64_t shared_bytes(const lr_dense &a) {
+    return Bench<T>(a, warps_for(a), nullptr).bytes;
+}
+
+} // namespace
+
+template <class T>
+int64_t batch_bytes(lr_device *device, const lr_batch_job *job) {
+    int64_t most = static_cast<Gpu *>(device->state)->shared_bytes;
+    return job->a.rows * job->a.columns <= most && shared_bytes<T>(job->a) <= most ? 0 : -1;
+}
+
+template <class T>
+void factor_batch(lr_device *device, const lr_batch_job *job) {
+    launch(device, factor_matrix<T>,
+           {job->count, warps_for(job->a) * WARP, static_cast<int>(shared_bytes<T>(job->a))}, *job);
+}
+
+#define INSTANTIATE(T)                                                                             \
+    template int64_t batch_bytes<T>(lr_device *, const lr_batch_job *);                            \
+    template void factor_batch<T>(lr_device *, const lr_batch_job *);
+FOR_EACH_TYPE(INSTANTIATE)
