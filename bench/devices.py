@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -48,6 +49,14 @@ class Device:
     def time_short(self, work: Work) -> float:
         return min(self.time_once(work) for _ in range(3))
 
+    def time_in_place(self, work: Callable[[Array], object], array: Array) -> tuple[float, Array]:
+        """The best of four runs, each on a fresh copy that is not timed, and the last copy."""
+        times = []
+        for _ in range(4):
+            copy = array.copy()
+            times.append(self.time_once(partial(work, copy)))
+        return min(times), copy
+
 
 class Gpu(Device):
     """The median after a first run counts."""
@@ -69,3 +78,7 @@ class Gpu(Device):
     def time_short(self, work: Work) -> float:
         work()
         return statistics.median(self.time_once(work) for _ in range(5))
+
+    def time_warm(self, work: Work) -> float:
+        """The median of seven runs after two warm-ups."""
+        return statistics.median([self.time_once(work) for _ in range(2 + 7)][2:])

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from devices import Array, Device, address, is_on_gpu
 
 DEVICES = {"cpu": 1, "cuda": 2}
 ORDERINGS = {"auto": 0, "natural": 1, "amd": 3, "nd": 4}
 GENERAL, SYMMETRIC = 0, 1
 CHOLESKY = 1
-SCALARS = {"float64": 0, "complex128": 2}
+SCALARS = {"float64": 0, "float32": 1, "complex128": 2, "complex64": 3}
 PLAIN, TRANSPOSE = 0, 1
 LOWER = 1
 PRECONDITIONERS = {"auto": 0, "none": 1, "jacobi": 2, "ic0": 3, "ic0-color": 5, "fsai": 7, "amg": 8}
@@ -67,6 +68,10 @@ class TriangularOptions(Sized):
     _fields_ = fields(c.c_int32, "triangle unit_diagonal asynchronous reserved")
 
 
+class QrOptions(Sized):
+    _fields_ = fields(c.c_int32, "method lq")
+
+
 class OrderResult(Sized):
     _fields_ = (
         fields(c.c_int32, "ordering reserved")
@@ -117,15 +122,19 @@ class Context:
         kind = NotConvergedError if status == NOT_CONVERGED else LinrailError
         return kind(self.library.linrail_context_message(self.handle).decode())
 
-    def describe_device(self) -> str:
+    def device_info(self) -> DeviceInfo:
         info = DeviceInfo()
         self.call("context_device_info", self.handle, self.device, c.byref(info))
+        return info
+
+    def describe_device(self) -> str:
+        info = self.device_info()
         return f"{info.description.decode()}, {info.units} units; {info.libraries.decode()}"
 
     @contextmanager
-    def created(self, kind: str, options: Sized) -> Iterator[c.c_void_p]:
+    def created(self, kind: str, options: Sized, *arguments: object) -> Iterator[c.c_void_p]:
         handle = c.c_void_p()
-        self.call(f"{kind}_create", self.handle, c.byref(options), c.byref(handle))
+        self.call(f"{kind}_create", self.handle, c.byref(options), *arguments, c.byref(handle))
         try:
             yield handle
         finally:
@@ -145,6 +154,27 @@ class Context:
     def triangular(self, **options: int) -> Iterator["Triangular"]:
         with self.created("triangular", TriangularOptions(**options)) as handle:
             yield Triangular(self, handle)
+
+    @contextmanager
+    def qr(self, a: Dense) -> Iterator["Qr"]:
+        """A plan at its defaults, for the shape and type of `a`."""
+        with self.created(
+            "qr", QrOptions(), c.c_int64(a.rows), c.c_int64(a.columns), a.scalar
+        ) as handle:
+            yield Qr(self, handle)
+
+    @contextmanager
+    def pinned(self, array: Array) -> Iterator[Array]:
+        """A copy in pinned memory, which must not be used after the block."""
+        memory = c.c_void_p()
+        self.call("allocate_pinned", self.handle, c.c_size_t(array.nbytes), c.byref(memory))
+        try:
+            contents = c.cast(memory, c.POINTER(c.c_char * array.nbytes)).contents
+            copy = np.frombuffer(memoryview(contents), array.dtype).reshape(array.shape)
+            copy[...] = array
+            yield copy
+        finally:
+            self.library.linrail_free_pinned(self.handle, memory)
 
     def report(self, kind: str, handle: c.c_void_p) -> dict[str, Any]:
         report = Report()
@@ -244,6 +274,18 @@ class Krylov:
 
     def report(self) -> dict[str, Any]:
         return self.context.report("krylov", self.handle)
+
+
+@dataclass
+class Qr:
+    context: Context
+    handle: c.c_void_p
+
+    def factor(self, a: Dense, r: Dense) -> None:
+        self.context.call("qr_factor", self.handle, c.byref(a), c.byref(r))
+
+    def method(self) -> str:
+        return str(self.context.report("qr", self.handle)["result"]["method"])
 
 
 @dataclass

@@ -9,6 +9,7 @@ from pathlib import Path
 import auto
 import pivoted
 import problems
+import qr
 import read
 from library import DEVICES, ORDERINGS, Context, LinrailError
 
@@ -18,13 +19,14 @@ import order
 import triangular
 
 # A job is a module with default_problems(settings) and run(problems, settings). The latter returns
-# its figures, with a list of "failures" among them.
+# its figures, with a list of "failures" among them. It may have an is_problem(name) of its own.
 JOBS = {
     "direct": direct,
     "pivoted": pivoted,
     "krylov": krylov,
     "auto": auto,
     "triangular": triangular,
+    "qr": qr,
     "order": order,
     "read": read,
 }
@@ -44,7 +46,8 @@ def make_parser() -> argparse.ArgumentParser:
         "problems",
         nargs="*",
         metavar=f"[{'|'.join(JOBS)}] PROBLEM",
-        help=f"a Matrix Market file, or FAMILY-SIZE[-shuffled] of {', '.join(problems.FAMILIES)}",
+        help=f"a Matrix Market file, or FAMILY-SIZE[-shuffled] of {', '.join(problems.FAMILIES)}"
+        "; for qr, a shape such as 400x16000-complex128",
     )
     add("--device", choices=DEVICES, default="cpu")
     add("--ordering", choices=ORDERINGS, default="auto")
@@ -61,9 +64,10 @@ def parse_arguments() -> argparse.Namespace:
     settings = parser.parse_intermixed_args()
     names_a_job = settings.problems and settings.problems[0] in JOBS
     settings.job = settings.problems.pop(0) if names_a_job else "direct"
+    is_problem = getattr(JOBS[settings.job], "is_problem", problems.is_problem)
     for name in settings.problems:
-        if not problems.is_problem(name):
-            parser.error(f"{name} is neither a job, a file nor FAMILY-SIZE")
+        if not is_problem(name):
+            parser.error(f"{name} is neither a job nor a problem for {settings.job}; see --help")
     if not settings.library.is_file():
         parser.error(f"there is no {settings.library}; run make, or give --library")
     return settings
