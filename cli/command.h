@@ -27,6 +27,7 @@ extern const command generate_command;
 extern const command analyze_command;
 extern const command solve_command;
 extern const command trisolve_command;
+extern const command qr_command;
 
 /* Parses the arguments and runs the subcommand, leaving its outputs as drafts. */
 linrail_status job_run(job *work, const command *subcommand, char *const *arguments);

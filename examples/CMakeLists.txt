@@ -18,6 +18,11 @@ add_executable(example_pcg pcg.c)
 target_link_libraries(example_pcg PRIVATE Linrail::linrail m)
 add_test(NAME example.pcg COMMAND example_pcg)
 
+add_executable(example_qr qr.c)
+target_link_libraries(example_qr PRIVATE Linrail::linrail m)
+add_test(NAME example.qr COMMAND example_qr)
+set_tests_properties(example.qr PROPERTIES PASS_REGULAR_EXPRESSION "^R.* = 4\nR.* = 8\nR.* = 12\n$")
+
 # On its own, the project builds this one if it is given a CMAKE_CUDA_COMPILER. A sanitized library
 # links only into sanitized programs, which a CUDA program is not.
 if((TARGET linrail_cuda AND NOT LINRAIL_SANITIZE) OR (PROJECT_IS_TOP_LEVEL AND CMAKE_CUDA_COMPILER))

@@ -15,8 +15,12 @@ static linrail_dense zeros(int64_t rows, int64_t columns, linrail_scalar scalar,
                            .layout = layout};
 }
 
+linrail_dense sides_shaped(const linrail_dense *pattern, int64_t rows, int64_t columns) {
+    return zeros(rows, columns, pattern->scalar, pattern->layout);
+}
+
 linrail_dense sides_like(const linrail_dense *pattern) {
-    return zeros(pattern->rows, pattern->columns, pattern->scalar, pattern->layout);
+    return sides_shaped(pattern, pattern->rows, pattern->columns);
 }
 
 static int64_t position_of(const linrail_dense *sides, int64_t row, int64_t column) {
@@ -24,7 +28,7 @@ static int64_t position_of(const linrail_dense *sides, int64_t row, int64_t colu
                                               : column * sides->rows + row;
 }
 
-static double complex entry_of(const linrail_dense *sides, int64_t row, int64_t column) {
+double complex sides_entry(const linrail_dense *sides, int64_t row, int64_t column) {
     return scalar_load(sides->values, sides->scalar, position_of(sides, row, column));
 }
 
@@ -32,7 +36,7 @@ void sides_assign(const linrail_dense *to, const linrail_dense *from) {
     for (int64_t row = 0; row < from->rows; row++)
         for (int64_t column = 0; column < from->columns; column++)
             scalar_store(to->values, to->scalar, position_of(to, row, column),
-                         entry_of(from, row, column));
+                         sides_entry(from, row, column));
 }
 
 linrail_dense sides_converted(const linrail_dense *b, linrail_scalar scalar) {
@@ -64,7 +68,7 @@ linrail_dense sides_for_ones(const linrail_sparse *a, linrail_operation operatio
 int64_t sides_first_not_finite(const linrail_dense *sides) {
     for (int64_t row = 0; row < sides->rows; row++) {
         for (int64_t column = 0; column < sides->columns; column++) {
-            double complex value = entry_of(sides, row, column);
+            double complex value = sides_entry(sides, row, column);
             if (!isfinite(creal(value)) || !isfinite(cimag(value)))
                 return row;
         }
@@ -77,7 +81,7 @@ double sides_least_norm(const linrail_dense *sides) {
     for (int64_t column = 0; column < sides->columns; column++) {
         double norm = 0;
         for (int64_t row = 0; row < sides->rows; row++)
-            norm = hypot(norm, cabs(entry_of(sides, row, column)));
+            norm = hypot(norm, cabs(sides_entry(sides, row, column)));
         if (norm > 0)
             least = fmin(least, norm);
     }

@@ -2,12 +2,19 @@
 #ifndef CLI_SIDES_H
 #define CLI_SIDES_H
 
+#include <complex.h>
+
 #include <linrail/matrix.h>
 
 /* Zeros in the shape, type and layout of `pattern`. */
 linrail_dense sides_like(const linrail_dense *pattern);
 
-/* Copies between sides of one shape, whatever their types and layouts. */
+/* The same in another shape. */
+linrail_dense sides_shaped(const linrail_dense *pattern, int64_t rows, int64_t columns);
+
+double complex sides_entry(const linrail_dense *sides, int64_t row, int64_t column);
+
+/* Copies `from` to the top left of `to`, whatever their types and layouts. */
 void sides_assign(const linrail_dense *to, const linrail_dense *from);
 
 /* A row-major copy of type `scalar`. */

@@ -51,3 +51,14 @@ def cg_history(matrix, b, iterations):
         p = add_multiple(r, dot(r, r) / rho, p)
         history.append(norm(r) / norm(b))
     return history
+
+
+def gram_schmidt(vectors):
+    """An orthonormal basis, with each vector orthogonalized twice."""
+    basis = []
+    for vector in vectors:
+        for unit in 2 * basis:
+            vector = add_multiple(vector, -dot(unit, vector), unit)
+        length = norm(vector)
+        basis.append([value / length for value in vector])
+    return basis

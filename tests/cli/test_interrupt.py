@@ -57,3 +57,14 @@ class Interrupt(CommandTest):
             self.assertTrue(select.select([screen], [], [], PATIENCE)[0])
             shown += os.read(screen, 4096)
         self.assert_cancelled_by(signal.SIGINT, process)
+
+    @on_every_device
+    def test_a_repeated_qr_stops(self):
+        self.generate("lap2d 30")
+        screen, terminal = self.open_terminal()
+        process = self.start(f"qr A.mtx --repeat 100000 {OUTPUTS}", stderr=terminal)
+        shown = b""
+        while b"factor" not in shown:
+            self.assertTrue(select.select([screen], [], [], PATIENCE)[0])
+            shown += os.read(screen, 4096)
+        self.assert_cancelled_by(signal.SIGINT, process)

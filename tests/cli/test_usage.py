@@ -4,7 +4,7 @@ import re
 
 from harness import ROOT, CommandTest, devices
 
-COMMANDS = ["info", "generate", "analyze", "solve", "trisolve"]
+COMMANDS = ["info", "generate", "analyze", "solve", "trisolve", "qr"]
 
 
 class Help(CommandTest):
