@@ -9,13 +9,13 @@ from pathlib import Path
 import auto
 import pivoted
 import problems
-import qr
 import read
 from library import DEVICES, ORDERINGS, Context, LinrailError
 
 import direct
 import krylov
 import order
+import qr
 import triangular
 
 # A job is a module with default_problems(settings) and run(problems, settings). The latter returns
