@@ -23,6 +23,9 @@ foreach(source ${programs})
     # Tests run side by side, and a spinning thread takes the core from the one that it waits for.
     if(name MATCHES "^krylov")
         set_tests_properties(${name} PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+    elseif(name MATCHES "^qr")
+        set_tests_properties(${name} PROPERTIES ENVIRONMENT
+                             "OMP_WAIT_POLICY=passive;OPENBLAS_NUM_THREADS=1")
     endif()
 endforeach()
 
