@@ -12,7 +12,7 @@ from targets import Target, print_targets
 CHOICES = ("auto", *FIXED_CHOICES)
 SIZES = {
     "hex27": ["12", "24", "80"],
-    "lap2d": ["50", "64", "100", "300", "1400"],
+    "lap2d": ["50", "64", "80", "100", "300", "1400"],
     "lap3d": ["16", "50", "75", "128"],
     "elasticity": ["8", "20", "50"],
     "jumps": ["20", "40", "80"],

@@ -139,13 +139,33 @@ __global__ void take_q(lr_dense from, bool is_adjoint, lr_dense q, const T *turn
     });
 }
 
+/* The work is its fault, which the caller's own survey makes needless. */
+lr_batch_job as_batch(const lr_triangularization &job) {
+    lr_dense q = job.wants_q ? leading(job.a, job.a.rows, job.r.rows) : lr_dense{};
+    return {1, job.a, job.r, q, static_cast<int64_t *>(job.work), nullptr};
+}
+
+/* One block is done with such a matrix before the vendor's launches are. */
+template <class T>
+bool is_small(lr_device *device, const lr_triangularization &job) {
+    constexpr int64_t MOST_VALUES = 4096;
+    lr_batch_job one = as_batch(job);
+    return job.a.rows * job.a.columns <= MOST_VALUES && batch_bytes<T>(device, &one) == 0;
+}
+
 template <class T>
 int64_t triangularization_bytes(lr_device *device, const lr_triangularization *job) {
+    if (is_small<T>(device, *job))
+        return sizeof(int64_t);
     return HouseholderWork<T>(Libraries<T>(device), *job, nullptr).carver.bytes;
 }
 
 template <class T>
 void triangularize(lr_device *device, const lr_triangularization *job) {
+    if (is_small<T>(device, *job)) {
+        lr_batch_job one = as_batch(*job);
+        return factor_batch<T>(device, &one);
+    }
     Libraries<T> with(device);
     HouseholderWork<T> work(with, *job, job->work);
     const lr_dense &matrix = work.matrix;

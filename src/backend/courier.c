@@ -6,7 +6,7 @@
 #include "base/integers.h"
 
 enum {
-    SLOT_BYTES = 4 << 20,
+    SLOT_BYTES = 8 << 20, /* each piece also costs about 35 microseconds of calls and waits */
     RING_BYTES = 2 * LR_STAGING_SLOTS * SLOT_BYTES,
     BYTES_PER_THREAD = 64 << 10
 };

@@ -17,6 +17,7 @@ enum {
  * one on a mesh of two or more dimensions, which needs a few times sqrt(n) iterations at most. */
 static const double MOST_FORESIGHT = 10;
 static const double ITERATIONS_PER_ROOT = 3.9;
+static const double ITERATIONS_PER_ROOT_OF_GRID = 3.15; /* which an even diagonal suggests */
 static const double MARGIN = 1.15;
 
 static void add_rung(lr_ladder *ladder, linrail_preconditioner kind) {
@@ -107,7 +108,8 @@ static double spent_seconds(const lr_run *run) {
 
 static double likely_iterations_left(const lr_run *run) {
     double done = (double)iterations_done(run);
-    double on_mesh = ITERATIONS_PER_ROOT * sqrt((double)run->plan->view.rows);
+    bool is_grid = run->plan->system.traits.has_even_diagonal;
+    double on_mesh = (is_grid ? ITERATIONS_PER_ROOT_OF_GRID : ITERATIONS_PER_ROOT) * sqrt((double)run->plan->view.rows);
     double left = fmin(lr_iterations_left(run), MOST_FORESIGHT * done);
     return done < 1.5 * on_mesh ? fmin(left, fmax(0, on_mesh - done)) : left;
 }
