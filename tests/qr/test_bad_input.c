@@ -368,6 +368,32 @@ static double largest_number(const qr_case *c) {
     return lr_is_single(c->scalar) ? FLT_MAX : DBL_MAX;
 }
 
+/* Q is a Hadamard matrix over 2. Each entry of R's last column sums four terms, of which three
+ * together would overflow. */
+static void check_overflowing_sums(const qr_case *c) {
+    static const int signs[5][4] = {
+        {1, 1, 1, 1}, {1, -1, 1, -1}, {1, 1, -1, -1}, {1, -1, -1, 1}, {1, 1, 1, -1}};
+    const int exponents[5] = {[4] = (lr_is_single(c->scalar) ? FLT_MAX_EXP : DBL_MAX_EXP) - 2};
+    block tame = zero_block(c->scalar, 4, 5);
+    for (int32_t column = 0; column < 5; column++)
+        for (int32_t row = 0; row < 4; row++)
+            *entry_at(&tame, row, column) = 3 * signs[column][row];
+    block a = with_scaled_columns(&tame, exponents, 1);
+    linrail_dense from = dense_view(c->context, &a, usual_form());
+    linrail_dense to = c->variant & 1 ? from : blank_view(c->context, &a, usual_form());
+    linrail_qr *plan = plan_for(c, &a);
+    assert_ok(c->context, c->variant & 2 ? linrail_qr_factor_batch(plan, 1, &from, &to, NULL)
+                                         : linrail_qr_factor(plan, &from, &to));
+    block r = block_of(c->context, &to);
+    r = with_scaled_columns(&r, exponents, -1);
+    assert_is_lapacks_r(&tame, &r);
+}
+
+static void sums_may_overflow_where_r_does_not(void **state) {
+    static const route routes[] = {{LINRAIL_QR_WIDE, 4, 5}, {LINRAIL_QR_HOUSEHOLDER, 4, 5}};
+    CHECK_ROUTES(*state, routes, 4, check_overflowing_sums);
+}
+
 /* Q's first column is constant, and so is a huge one of A, whose whole length lands in row 0. */
 static block overflowing_matrix(const qr_case *c, int32_t column) {
     block a = tame_matrix(c);
@@ -543,6 +569,7 @@ int main(void) {
         cmocka_unit_test(one_row_or_one_column_will_do),
         cmocka_unit_test(empty_matrices_have_empty_factors),
         cmocka_unit_test(entries_near_overflow_and_underflow_give_a_correct_r),
+        cmocka_unit_test(sums_may_overflow_where_r_does_not),
         cmocka_unit_test(an_r_that_overflows_is_inaccurate),
         cmocka_unit_test(wrong_options_and_shapes_make_no_plan),
         cmocka_unit_test(wrong_views_are_refused),
