@@ -157,6 +157,8 @@ template <class T>
 int64_t triangularization_bytes(lr_device *device, const lr_triangularization *job) {
     if (is_small<T>(device, *job))
         return sizeof(int64_t);
+    if (int64_t bytes = tsqr_bytes<T>(device, job); bytes >= 0)
+        return bytes;
     return HouseholderWork<T>(Libraries<T>(device), *job, nullptr).carver.bytes;
 }
 
@@ -166,6 +168,8 @@ void triangularize(lr_device *device, const lr_triangularization *job) {
         lr_batch_job one = as_batch(*job);
         return factor_batch<T>(device, &one);
     }
+    if (tsqr_bytes<T>(device, job) >= 0)
+        return run_tsqr<T>(device, job);
     Libraries<T> with(device);
     HouseholderWork<T> work(with, *job, job->work);
     const lr_dense &matrix = work.matrix;

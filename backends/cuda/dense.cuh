@@ -83,4 +83,10 @@ int64_t batch_bytes(lr_device *device, const lr_batch_job *job);
 template <class T>
 void factor_batch(lr_device *device, const lr_batch_job *job);
 
+/* For R alone of a narrow matrix; the first gives -1 for any other job. */
+template <class T>
+int64_t tsqr_bytes(lr_device *device, const lr_triangularization *job);
+template <class T>
+void run_tsqr(lr_device *device, const lr_triangularization *job);
+
 #define FOR_EACH_TYPE(X) X(double) X(float) X(Complex<double>) X(Complex<float>)

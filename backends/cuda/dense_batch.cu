@@ -1,6 +1,9 @@
-/* Householder QR of small matrices, a block for each, in shared memory. A warp takes a column. The
- * reflectors are Hermitian, I - weight u u^H, and a phase then makes each diagonal entry positive.
+/* Householder QR of small matrices and of TSQR's leaves, a block for each, in shared memory. A warp
+ * takes a column. The reflectors are Hermitian, I - weight u u^H, and a phase then makes each
+ * diagonal entry positive.
  */
+#include <utility>
+
 #include "dense.cuh"
 
 namespace {
@@ -44,9 +47,16 @@ __device__ int lane_index() {
     return threadIdx.x % WARP;
 }
 
+/* Values from one matrix to the next. */
+struct Steps {
+    int64_t a;
+    int64_t r;
+    int64_t q;
+};
+
 template <class T>
-__device__ lr_dense matrix_of(lr_dense first) {
-    first.values = static_cast<T *>(first.values) + blockIdx.x * lr_lines(&first) * first.pitch;
+__device__ lr_dense matrix_of(lr_dense first, int64_t step) {
+    first.values = static_cast<T *>(first.values) + blockIdx.x * step;
     return first;
 }
 
@@ -118,9 +128,9 @@ __device__ void store_r(const Bench<T> &bench, const lr_dense &r, bool writes, i
         int row = r.is_row_major ? item / bench.n : item % rows;
         int column = r.is_row_major ? item % bench.n : item / rows;
         Wide<T> value = {};
-        if (row == column)
+        if (row == column && row < bench.k)
             value = convert<Wide<T>>(bench.reflectors[row].norm);
-        else if (row < column)
+        else if (row < column && row < bench.k)
             value = conjugate(bench.reflectors[row].turn) *
                     convert<Wide<T>>(bench.a[column * bench.m + row]);
         T result = convert<T>(times_power_of_two(value, -bench.exponents[column]));
@@ -148,11 +158,11 @@ __device__ void store_q(const Bench<T> &bench, const lr_dense &q) {
 /* Each warp finds the reflector for itself, which saves a barrier. */
 template <class T>
 __global__ void __launch_bounds__(MOST_WARPS *WARP)
-    factor_matrix(const __grid_constant__ lr_batch_job job) {
+    factor_matrix(const __grid_constant__ lr_batch_job job, Steps steps) {
     extern __shared__ double2 shared[];
     int warps = blockDim.x / WARP;
     Bench<T> bench(job.a, warps, reinterpret_cast<char *>(shared));
-    load_scaled(bench, matrix_of<T>(job.a), job.fault);
+    load_scaled(bench, matrix_of<T>(job.a, steps.a), job.fault);
     for (int step = 0; step < bench.k; step++) {
         Reflector<T> reflector = reflector_of(bench, step);
         for (int column = step + 1 + threadIdx.x / WARP; column < bench.n; column += warps)
@@ -161,9 +171,9 @@ __global__ void __launch_bounds__(MOST_WARPS *WARP)
             bench.reflectors[step] = reflector;
         __syncthreads();
     }
-    store_r(bench, matrix_of<T>(job.r), job.r.values, job.fault);
+    store_r(bench, matrix_of<T>(job.r, steps.r), job.r.values, job.fault);
     if (job.q.values)
-        store_q(bench, matrix_of<T>(job.q));
+        store_q(bench, matrix_of<T>(job.q, steps.q));
 }
 
 int warps_for(const lr_dense &a) {
@@ -175,7 +185,70 @@ int64_t shared_bytes(const lr_dense &a) {
     return Bench<T>(a, warps_for(a), nullptr).bytes;
 }
 
+template <class T>
+void launch_batch(lr_device *device, const lr_batch_job &job, Steps steps) {
+    launch(device, factor_matrix<T>,
+           {job.count, warps_for(job.a) * WARP, static_cast<int>(shared_bytes<T>(job.a))}, job,
+           steps);
+}
+
+/* Rows in a leaf of TSQR, which shrinks them to a third or less; 0 if no such leaf fits. */
+template <class T>
+int64_t leaf_rows(lr_device *device, int64_t columns) {
+    constexpr int64_t MOST_ROWS = 512;
+    int64_t room = static_cast<Gpu *>(device->state)->shared_bytes;
+    for (int64_t rows = MOST_ROWS; rows >= 3 * columns; rows -= WARP)
+        if (shared_bytes<T>({nullptr, rows, columns, rows, false}) <= room)
+            return rows;
+    return 0;
+}
+
+/* Stacks the R of each leaf of the column-major `from`. */
+template <class T>
+void reduce_leaves(lr_device *device, lr_dense from, lr_dense to, int64_t leaf, int64_t *fault) {
+    int64_t whole_leaves = from.rows / leaf;
+    lr_batch_job job = {whole_leaves, from, to, {}, fault, nullptr};
+    job.a.rows = leaf;
+    job.r.rows = lr_min(to.rows, from.columns);
+    launch_batch<T>(device, job, {leaf, from.columns, 0});
+    job.count = from.rows % leaf > 0;
+    job.a.rows = from.rows % leaf;
+    job.a.values = static_cast<T *>(from.values) + whole_leaves * leaf;
+    job.r.values = static_cast<T *>(to.values) + whole_leaves * from.columns;
+    launch_batch<T>(device, job, {});
+}
+
 } // namespace
+
+template <class T>
+int64_t tsqr_bytes(lr_device *device, const lr_triangularization *job) {
+    int64_t n = job->a.columns;
+    int64_t leaf = leaf_rows<T>(device, n);
+    if (job->wants_q || leaf == 0 || job->a.rows < n)
+        return -1;
+    Carver carver = {nullptr};
+    carver.take<int64_t>(1);
+    carver.take_block<T>(lr_divide_up(job->a.rows, leaf) * n, n);
+    return carver.bytes;
+}
+
+/* The levels go back and forth between the matrix and the work. The fault goes unread, since the
+ * caller surveys R. */
+template <class T>
+void run_tsqr(lr_device *device, const lr_triangularization *job) {
+    int64_t n = job->a.columns;
+    int64_t leaf = leaf_rows<T>(device, n);
+    Carver carver = {job->work};
+    int64_t *fault = carver.take<int64_t>(1);
+    lr_dense from = job->a;
+    lr_dense to = carver.take_block<T>(lr_divide_up(from.rows, leaf) * n, n);
+    while (from.rows > leaf) {
+        to.rows = lr_divide_up(from.rows, leaf) * n;
+        reduce_leaves<T>(device, from, to, leaf, fault);
+        std::swap(from, to);
+    }
+    reduce_leaves<T>(device, from, job->r, leaf, fault);
+}
 
 template <class T>
 int64_t batch_bytes(lr_device *device, const lr_batch_job *job) {
@@ -185,11 +258,14 @@ int64_t batch_bytes(lr_device *device, const lr_batch_job *job) {
 
 template <class T>
 void factor_batch(lr_device *device, const lr_batch_job *job) {
-    launch(device, factor_matrix<T>,
-           {job->count, warps_for(job->a) * WARP, static_cast<int>(shared_bytes<T>(job->a))}, *job);
+    launch_batch<T>(device, *job,
+                    {lr_lines(&job->a) * job->a.pitch, lr_lines(&job->r) * job->r.pitch,
+                     lr_lines(&job->q) * job->q.pitch});
 }
 
 #define INSTANTIATE(T)                                                                             \
     template int64_t batch_bytes<T>(lr_device *, const lr_batch_job *);                            \
-    template void factor_batch<T>(lr_device *, const lr_batch_job *);
+    template void factor_batch<T>(lr_device *, const lr_batch_job *);                              \
+    template int64_t tsqr_bytes<T>(lr_device *, const lr_triangularization *);                     \
+    template void run_tsqr<T>(lr_device *, const lr_triangularization *);
 FOR_EACH_TYPE(INSTANTIATE)

@@ -152,7 +152,10 @@ typedef struct lr_product {
     const int32_t *halt;
 } lr_product;
 
-#define LR_PASS_MEMBER(name) void (*name)(lr_device * device, const lr_pass *pass);
+typedef void lr_pass_kernel(lr_device *device, const lr_pass *pass);
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): C++ warns of them around a name */
+#define LR_PASS_MEMBER(name) lr_pass_kernel *name;
 #define LR_SUMMING_PASS_MEMBER(name, sums) LR_PASS_MEMBER(name)
 
 typedef struct lr_krylov_kernels {

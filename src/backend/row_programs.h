@@ -206,6 +206,7 @@ typedef struct lr_inversion_job {
     X(spread_dense, lr_inversion_job)                                                              \
     X(eliminate_entry, lr_inversion_job)
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): C++ warns of them around a name */
 #define LR_PROGRAM_MEMBER(name, job) void (*name)(lr_device *, lr_rows, const job *);
 
 typedef struct lr_graph_programs {

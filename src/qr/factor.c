@@ -7,7 +7,8 @@
 
 enum {
     WIDE_RATIO = 2,
-    TALL_RATIO = 4
+    TALL_RATIO = 4,
+    MOST_CPU_CHOLESKY_COLUMNS = 128
 };
 
 static linrail_qr_method first_method(const lr_qr_run *run) {
@@ -105,6 +106,15 @@ static linrail_status write_r(lr_qr_run *run) {
     return lr_scatter(plan, plan->r, run->r, false);
 }
 
+/* With many columns the CPU runs Householder at full speed, and that has a third fewer flops. */
+static bool prefers_householder(const lr_qr_run *run) {
+    const linrail_qr *plan = run->plan;
+    double bytes = (double)(plan->m * plan->n) * (double)linrail_scalar_size(plan->scalar);
+    return plan->options.method == LINRAIL_QR_AUTO && plan->choice.device->is_host &&
+           plan->n > MOST_CPU_CHOLESKY_COLUMNS &&
+           4 * bytes < (double)plan->context->host_memory.limit;
+}
+
 static linrail_status run_method(lr_qr_run *run) {
     linrail_qr *plan = run->plan;
     lr_device *device = plan->choice.device;
@@ -113,6 +123,8 @@ static linrail_status run_method(lr_qr_run *run) {
     if (*method == LINRAIL_QR_WIDE)
         return lr_run_wide(run);
     LR_TRY(lr_take_block(plan, LR_QR_R, plan->k, plan->n, &plan->r));
+    if (*method == LINRAIL_QR_CHOLESKY && prefers_householder(run))
+        *method = LINRAIL_QR_HOUSEHOLDER;
     if (*method == LINRAIL_QR_CHOLESKY)
         LR_TRY(lr_run_cholesky(run));
     if (plan->fallback_reason)

@@ -67,6 +67,8 @@ static int run_on(linrail_device_kind device, bool is_required, struct CMUnitTes
     device_under_test = device;
     linrail_context_options options = {.struct_size = sizeof options, .device = device};
     linrail_status status = linrail_context_create(&options, &shared_context);
+    if (status == LINRAIL_OK && testing_gpu()) /* the context keeps this ring, so it is no leak */
+        status = lr_courier_open(&shared_context->devices->gpu);
     int exit_code = is_required || status != LINRAIL_DEVICE_UNAVAILABLE;
     if (status == LINRAIL_OK)
         exit_code = run_group(testing_gpu() ? "cuda" : "cpu", tests, count);
