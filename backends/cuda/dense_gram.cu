@@ -1,10 +1,12 @@
 /* The steps of CholeskyQR: substitution from the right, Gram matrices, and their factorization. */
 #include "dense.cuh"
+#include "sums.cuh"
 #include "vendor.cuh"
 
 namespace {
 
 constexpr int ROW_THREADS = 128;
+constexpr int SEGMENTS = 16;
 
 /* The widest row that a thread has in its registers. cuBLAS is slow on such narrow matrices. */
 template <class T>
@@ -64,6 +66,57 @@ void substitute_right(lr_device *device, const lr_dense &a, const lr_dense &r, c
 
 bool needs_copy(const lr_gram_job &job) {
     return job.r.rows > 0 ? job.kept.rows == 0 : job.a.is_row_major;
+}
+
+struct GramWork {
+    Carver carver;
+    double *squares;
+    lr_dense copy;
+
+    template <class T>
+    GramWork(const lr_gram_job &job, void *work, T) : carver{work} {
+        squares = carver.take<double>((SEGMENTS + 1) * job.a.columns);
+        copy = carver.take_block<T>(needs_copy(job) ? job.a.rows : 0, job.a.columns);
+    }
+};
+
+/* The diagonal's terms have one sign, so their rounding piles up in a product. It is summed again,
+ * in double and with Kahan's compensation. A block takes one of a column's segments, and the
+ * diagonal entry so far is kept after their sums. */
+template <class T>
+__global__ void __launch_bounds__(SUMMING_THREADS)
+    sum_squares(lr_dense b, lr_dense gram, double *squares) {
+    int64_t column = blockIdx.x / SEGMENTS;
+    int segment = blockIdx.x % SEGMENTS;
+    const T *values = &entry<T>(b, 0, column);
+    double sum[1] = {0};
+    double excess = 0;
+    int64_t end = b.rows * (segment + 1) / SEGMENTS;
+#pragma unroll 8
+    for (int64_t row = b.rows * segment / SEGMENTS + threadIdx.x; row < end;
+         row += SUMMING_THREADS) {
+        double term = squared_magnitude(convert<Wide<T>>(values[row])) - excess;
+        double next = sum[0] + term;
+        excess = (next - sum[0]) - term;
+        sum[0] = next;
+    }
+    sum_over_block(sum);
+    if (threadIdx.x > 0)
+        return;
+    squares[column * (SEGMENTS + 1) + segment] = sum[0];
+    if (segment == 0)
+        squares[column * (SEGMENTS + 1) + SEGMENTS] = real_part(entry<T>(gram, column, column));
+}
+
+template <class T>
+__global__ void correct_diagonal(lr_dense gram, const double *squares) {
+    int64_t column = global_thread() / WARP;
+    if (column >= gram.columns)
+        return;
+    const double *own = squares + column * (SEGMENTS + 1);
+    double sum = group_sum<SEGMENTS>(own[threadIdx.x % SEGMENTS]);
+    if (threadIdx.x % WARP == 0)
+        entry<T>(gram, column, column) = convert<T>(own[SEGMENTS] + sum);
 }
 
 /* Mirrors the upper triangle into `lower`, whose factorization is the faster one, and sums each
@@ -131,15 +184,16 @@ struct CholeskyWork {
 
 template <class T>
 int64_t gram_bytes(lr_device *, const lr_gram_job *job) {
-    return needs_copy(*job) ? job->a.rows * job->a.columns * int64_t{sizeof(T)} : 0;
+    return GramWork(*job, nullptr, T()).carver.bytes;
 }
 
 /* gemm is faster here than herk, which does not split the long dimension. */
 template <class T>
 void add_gram(lr_device *device, const lr_gram_job *job) {
+    GramWork work(*job, job->work, T());
     lr_dense b = job->r.rows > 0 ? job->kept : job->a;
     if (needs_copy(*job))
-        b = Carver{job->work}.take_block<T>(job->a.rows, job->a.columns);
+        b = work.copy;
     if (job->r.rows > 0)
         substitute_right<T>(device, job->a, job->r, b);
     else if (needs_copy(*job))
@@ -148,10 +202,16 @@ void add_gram(lr_device *device, const lr_gram_job *job) {
         return;
     Libraries<T> with(device);
     int n = narrowed(b.columns);
+    if (job->r.rows > 0)
+        launch(device, sum_squares<T>, {b.columns * SEGMENTS, SUMMING_THREADS}, b, job->gram,
+               work.squares);
     with.check(with.call.gemm(with.blas, CUBLAS_OP_C, CUBLAS_OP_N, n, n, narrowed(b.rows), &ONE<T>,
                               b.values, narrowed(b.pitch), b.values, narrowed(b.pitch), &ONE<T>,
                               job->gram.values, narrowed(job->gram.pitch)),
                "cuBLAS's gemm");
+    if (job->r.rows > 0)
+        launch(device, correct_diagonal<T>, grid_of_threads(b.columns * WARP), job->gram,
+               work.squares);
 }
 
 template <class T>

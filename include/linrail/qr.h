@@ -69,12 +69,13 @@ void linrail_qr_destroy(linrail_qr *plan);
 linrail_status linrail_qr_factor(linrail_qr *plan, const linrail_dense *a, const linrail_dense *r);
 
 /* The same for the plan's m >= n rows from a source, without `lq` or `keep_q`. `r` is n x n. The
- * method auto reads them once, by TSQR. */
+ * plan reads them once, by TSQR, unless its method is CholeskyQR2. */
 linrail_status linrail_qr_factor_source(linrail_qr *plan, const linrail_source *a,
                                         const linrail_dense *r);
 
 /* Replaces the n x n `r` by the R of itself with the plan's m rows `a` below it. Only its upper
- * triangle is read, and it may start as zero. A failure leaves it as it was. Not with `keep_q`. */
+ * triangle is read, and it may start as zero. A failure leaves it as it was. The method is always
+ * TSQR. Not with `keep_q`. */
 linrail_status linrail_qr_append(linrail_qr *plan, const linrail_dense *a, const linrail_dense *r);
 
 /* Factors `count` matrices of the plan's shape. Each view is of the first, and the next follows its

@@ -74,8 +74,8 @@ typedef struct lr_triangularization {
     void *work;
 } lr_triangularization;
 
-/* With B = a, or a r^-1 by substitution, adds B^H B to the upper triangle of `gram`. All but `a`
- * are column-major. */
+/* With B = a, or a r^-1 by substitution, adds B^H B to the upper triangle of `gram`. With `r`, the
+ * diagonal is summed with care. All but `a` are column-major. */
 typedef struct lr_gram_job {
     lr_dense a;
     lr_dense r;    /* optional */

@@ -109,7 +109,8 @@ static double spent_seconds(const lr_run *run) {
 static double likely_iterations_left(const lr_run *run) {
     double done = (double)iterations_done(run);
     bool is_grid = run->plan->system.traits.has_even_diagonal;
-    double on_mesh = (is_grid ? ITERATIONS_PER_ROOT_OF_GRID : ITERATIONS_PER_ROOT) * sqrt((double)run->plan->view.rows);
+    double on_mesh = (is_grid ? ITERATIONS_PER_ROOT_OF_GRID : ITERATIONS_PER_ROOT) *
+                     sqrt((double)run->plan->view.rows);
     double left = fmin(lr_iterations_left(run), MOST_FORESIGHT * done);
     return done < 1.5 * on_mesh ? fmin(left, fmax(0, on_mesh - done)) : left;
 }

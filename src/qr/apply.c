@@ -53,8 +53,7 @@ static linrail_status require_full_rank(linrail_qr *plan, lr_dense probe) {
     LR_TRY(lr_buffer_reserve(&plan->on_host, lr_cpu(plan->context), scale_bytes + probe_bytes,
                              "the rank test"));
     double *largest = (double *)(plan->on_host.memory + probe_bytes);
-    device->services->zero(device, plan->largest, (size_t)scale_bytes);
-    lr_survey_block(plan, plan->r, plan->largest, LR_BAD_OUTPUT);
+    LR_TRY(lr_find_scales(plan, plan->r));
     lr_copy_dense(plan, (lr_dense_copy){scaled, plan->r, .largest = plan->largest});
     device->vector[plan->scalar]->probe(device, probe.values, size, LR_PROBE_ALTERNATING, 0);
     lr_dense_of(plan)->substitute(device, &scaled, false, &probe);
@@ -95,7 +94,7 @@ static linrail_status apply_to_all(linrail_qr *plan, const application *use) {
     lr_dense b = lr_rows_from(plan, both, 0, use->b.block.rows);
     lr_dense y = lr_rows_from(plan, both, b.rows, use->y.block.rows);
     if (plan->k == 0) {
-        device->services->zero(device, both.values, (size_t)plan->buffers[LR_QR_SIDES].bytes);
+        lr_zero_block(plan, both);
         return lr_scatter(plan, y, use->y, false);
     }
     LR_TRY(use->solves ? require_full_rank(plan, lr_packed(both.values, plan->k, 1)) : LINRAIL_OK);

@@ -87,6 +87,23 @@ void lr_survey_block(linrail_qr *plan, lr_dense block, double *largest, int faul
     lr_dense_of(plan)->survey(plan->choice.device, &job);
 }
 
+void lr_zero_block(const linrail_qr *plan, lr_dense without_gaps) {
+    lr_device *device = plan->choice.device;
+    size_t count = (size_t)(without_gaps.rows * without_gaps.columns);
+    device->services->zero(device, without_gaps.values, count * linrail_scalar_size(plan->scalar));
+}
+
+linrail_status lr_find_scales(linrail_qr *plan, lr_dense block) {
+    lr_device *device = plan->choice.device;
+    lr_buffer *scales = &plan->buffers[LR_QR_SCALES];
+    int64_t bytes = block.columns * (int64_t)sizeof(double);
+    LR_TRY(lr_buffer_reserve(scales, device, bytes, "the columns' scales"));
+    plan->largest = (double *)scales->memory;
+    device->services->zero(device, plan->largest, (size_t)bytes);
+    lr_survey_block(plan, block, plan->largest, LR_BAD_INPUT);
+    return LINRAIL_OK;
+}
+
 void lr_clear_faults(linrail_qr *plan) {
     lr_device *device = plan->choice.device;
     device->services->zero(device, plan->faults, sizeof plan->found);

@@ -81,18 +81,17 @@ static linrail_status choose_faster(linrail_context *context, const lr_qr_job *j
         return LINRAIL_OK;
     }
     lr_device *gpu = lr_try_gpu(context);
-    const char *why_not = gpu ? NULL : context->devices->why_no_gpu;
-    if (gpu && job->resident_bytes > lr_account_room(&context->device_memory))
-        why_not = "this job does not fit its memory";
-    if (!why_not)
+    const char *why_not = context->devices->why_no_gpu;
+    if (gpu && job->resident_bytes > lr_account_room(&context->device_memory)) {
+        why_not = "the matrix is too large for it";
+    } else if (gpu) {
         compare(gpu, job, cpu_ms, choice);
-    if (!why_not && choice->device == gpu)
-        why_not = load_libraries(gpu, job->scalar);
+        why_not = choice->device == gpu ? load_libraries(gpu, job->scalar) : NULL;
+    }
     if (why_not)
-        lr_set_choice(choice, cpu,
-                      "predicted %.3g ms on the CPU and at least %.3g ms on any GPU, but CUDA is "
-                      "unavailable: %s",
-                      cpu_ms, least_ms, why_not);
+        lr_set_choice(
+            choice, cpu, "predicted %.3g ms on the CPU and at least %.3g ms on any GPU, but %s: %s",
+            cpu_ms, least_ms, gpu ? "the GPU cannot be used" : "CUDA is unavailable", why_not);
     return lr_failure(context);
 }
 

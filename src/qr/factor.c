@@ -39,16 +39,21 @@ static void add_bytes(lr_qr_job *job, const lr_held *held, double count) {
 }
 
 static lr_qr_job job_of(const lr_qr_run *run, int64_t count) {
+    const double batched_bytes = 200e3; /* about what a GPU's shared memory holds */
     const linrail_qr *plan = run->plan;
     int32_t method = plan->result.method;
+    double size = (double)linrail_scalar_size(plan->scalar);
+    double side = (double)(method == LINRAIL_QR_TSQR ? plan->n : plan->k);
+    double whole = (double)(plan->m * plan->n);
     bool streams = method == LINRAIL_QR_WIDE || (method >= LINRAIL_QR_CHOLESKY && !run->wants_q);
-    double values = streams ? 5 * (double)(plan->k * plan->k) : 3 * (double)(plan->m * plan->n);
-    double work = method == LINRAIL_QR_CHOLESKY ? 1.5 : 1;
+    bool is_too_long = method == LINRAIL_QR_HOUSEHOLDER && whole > INT32_MAX;
+    double resident = size * (streams ? 7 * side * side : 3 * whole);
+    double work = (method == LINRAIL_QR_CHOLESKY ? 1.5 : 1) + run->wants_q;
+    double for_triangle = run->appends ? lr_flop_weight(plan->scalar) * side * side * side : 0;
     lr_qr_job job = {.scalar = plan->scalar,
-                     .flops = (double)count * lr_qr_flops(plan) * (work + run->wants_q),
-                     .serial_columns = (double)plan->k,
-                     .resident_bytes =
-                         (int64_t)fmin(0x1p62, values * (double)linrail_scalar_size(plan->scalar)),
+                     .flops = work * plan->result.flops + for_triangle,
+                     .serial_columns = side * (whole * size > batched_bytes ? (double)count : 1),
+                     .resident_bytes = is_too_long ? INT64_MAX : (int64_t)fmin(0x1p62, resident),
                      .calls = lr_max(1, plan->options.expected_calls)};
     add_bytes(&job, &run->a, (double)count);
     add_bytes(&job, &run->r, (double)count);
@@ -72,7 +77,9 @@ linrail_status lr_begin_factoring(const lr_qr_run *run, int64_t count, linrail_s
     plan->has_q = false;
     plan->fallback_reason = NULL;
     plan->ledger.stage_count = 0;
-    plan->result.flops = (double)count * lr_qr_flops(plan);
+    double appended =
+        2 * lr_flop_weight(plan->scalar) * (double)plan->m * (double)(plan->n * plan->n);
+    plan->result.flops = run->appends ? appended : (double)count * lr_qr_flops(plan);
     if (!plan->choice.device) {
         lr_qr_job job = job_of(run, count);
         LR_TRY(lr_choose_for_qr(plan->context, &job, &plan->choice));
@@ -80,10 +87,10 @@ linrail_status lr_begin_factoring(const lr_qr_run *run, int64_t count, linrail_s
             warn_of_lowered_precision(plan);
     }
     lr_buffer *small = &plan->buffers[LR_QR_SMALL];
-    int64_t bytes = (LR_QR_FAULTS + (plan->k > 0 ? plan->n : 0) + 1) * (int64_t)sizeof(double);
+    int64_t bytes = sizeof plan->found + sizeof *plan->overall;
     LR_TRY(lr_buffer_reserve(small, plan->choice.device, bytes, "the QR plan"));
     plan->faults = (int64_t *)small->memory;
-    plan->largest = (double *)(plan->faults + LR_QR_FAULTS);
+    plan->overall = (double *)(plan->faults + LR_QR_FAULTS);
     *stage = lr_stage_begin(plan->context, "factor", plan->choice.device->name);
     stage->flops = plan->result.flops;
     lr_begin_flows(plan->context);
@@ -117,7 +124,6 @@ static bool prefers_householder(const lr_qr_run *run) {
 
 static linrail_status run_method(lr_qr_run *run) {
     linrail_qr *plan = run->plan;
-    lr_device *device = plan->choice.device;
     int32_t *method = &plan->result.method;
     LR_TRY(lr_qr_progress(run, 0));
     if (*method == LINRAIL_QR_WIDE)
@@ -132,8 +138,7 @@ static linrail_status run_method(lr_qr_run *run) {
     if (*method == LINRAIL_QR_HOUSEHOLDER)
         LR_TRY(lr_run_householder(run));
     if (*method == LINRAIL_QR_TSQR) {
-        device->services->zero(device, plan->r.values,
-                               (size_t)(plan->n * plan->n) * linrail_scalar_size(plan->scalar));
+        lr_zero_block(plan, plan->r);
         LR_TRY(lr_run_tsqr(run));
     }
     return write_r(run);
@@ -200,7 +205,7 @@ static linrail_status append(linrail_qr *plan, const linrail_dense *a, const lin
     if (plan->options.keep_q)
         return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
                        "appending makes no Q; use a plan without keep_q");
-    lr_qr_run run = {.plan = plan};
+    lr_qr_run run = {.plan = plan, .appends = true};
     linrail_stage stage;
     LR_TRY(lr_import_factor(plan, "a", a, plan->m, plan->n, &run.a));
     LR_TRY(lr_import_factor(plan, plan->options.lq ? "l" : "r", r, plan->n, plan->n, &run.r));

@@ -44,12 +44,17 @@ linrail_status lr_refuse_overflow(const linrail_qr *plan, const char *name) {
                    linrail_scalar_name(plan->scalar));
 }
 
-linrail_status lr_explain_faults(lr_qr_run *run) {
+linrail_status lr_search_input(lr_qr_run *run) {
     linrail_qr *plan = run->plan;
     lr_held rows = run->a;
     for (int64_t first = 0; first < plan->m; first += rows.block.rows) {
         LR_TRY(run->source ? lr_read_source(run, first, &rows) : LINRAIL_OK);
         LR_TRY(lr_find_bad_value(plan, "a", rows, plan->options.lq, first, 0));
     }
-    return lr_refuse_overflow(plan, plan->options.lq ? "L" : "R");
+    return LINRAIL_OK;
+}
+
+linrail_status lr_explain_faults(lr_qr_run *run) {
+    LR_TRY(lr_search_input(run));
+    return lr_refuse_overflow(run->plan, run->plan->options.lq ? "L" : "R");
 }

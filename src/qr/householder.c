@@ -4,10 +4,13 @@
 /* Powers of two keep the squares in range, and change neither Q nor any digit of R. */
 linrail_status lr_factor_block(linrail_qr *plan, lr_dense a, lr_dense r, bool wants_q) {
     lr_device *device = plan->choice.device;
+    if (!device->is_host && a.rows * a.columns > INT32_MAX)
+        return LR_FAIL(
+            plan->context, LINRAIL_DEVICE_UNAVAILABLE,
+            "Householder QR on a GPU takes fewer than 2^31 entries at once; use the CPU");
     lr_triangularization job = {a, r, wants_q, NULL};
     LR_TRY(lr_take_work(plan, lr_dense_of(plan)->triangularization_bytes(device, &job), &job.work));
-    device->services->zero(device, plan->largest, (size_t)a.columns * sizeof(double));
-    lr_survey_block(plan, a, plan->largest, LR_BAD_INPUT);
+    LR_TRY(lr_find_scales(plan, a));
     lr_copy_dense(plan, (lr_dense_copy){a, a, .largest = plan->largest});
     lr_dense_of(plan)->triangularize(device, &job);
     lr_copy_dense(plan, (lr_dense_copy){r, r, .largest = plan->largest, .unscales = true});

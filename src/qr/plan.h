@@ -20,7 +20,8 @@ enum {
 
 /* A plan's buffers grow on first need, and then stay. */
 enum {
-    LR_QR_SMALL,  /* faults and column scales */
+    LR_QR_SMALL, /* faults */
+    LR_QR_SCALES,
     LR_QR_MATRIX, /* what Householder works on, and then Q */
     LR_QR_R,
     LR_QR_SQUARES, /* Gram matrices, or Q^H */
@@ -46,7 +47,8 @@ struct linrail_qr {
     lr_buffer buffers[LR_QR_BUFFERS];
     lr_buffer on_host;
     int64_t *faults;
-    double *largest; /* of each column */
+    double *largest; /* of each column of the latest block */
+    double *overall; /* one more, after the faults */
     int64_t found[LR_QR_FAULTS];
     lr_dense q;
     lr_dense r;
@@ -66,6 +68,7 @@ typedef struct lr_qr_run {
     const linrail_source *source; /* in place of `a` */
     lr_held r;
     bool wants_q;
+    bool appends;
     bool is_in_place; /* nothing may be written until all is known to be well */
     bool has_written;
     lr_flow rows; /* of `a`, open for as long as its chunks may stay on the device */
@@ -121,6 +124,10 @@ linrail_status lr_check_overlap(const linrail_qr *plan, const lr_held *a, const 
 linrail_status lr_take_block(linrail_qr *plan, int buffer, int64_t rows, int64_t columns,
                              lr_dense *block);
 linrail_status lr_take_work(linrail_qr *plan, int64_t bytes, void **work);
+void lr_zero_block(const linrail_qr *plan, lr_dense without_gaps);
+
+/* Surveys a block into the plan's `largest`. */
+linrail_status lr_find_scales(linrail_qr *plan, lr_dense block);
 
 /* Rows or columns, of `length` values, in a chunk of about so many bytes, or less under a limit. */
 int64_t lr_chunk_lines(const linrail_qr *plan, int64_t length, int64_t bytes);
@@ -147,6 +154,9 @@ linrail_status lr_qr_progress(const lr_qr_run *run, double fraction);
  */
 linrail_status lr_find_bad_value(linrail_qr *plan, const char *name, lr_held whole,
                                  bool is_transposed, int64_t first_row, int64_t lines);
+
+/* The same for the run's whole input. */
+linrail_status lr_search_input(lr_qr_run *run);
 
 /* The run's input is bad, or else its R overflows. */
 linrail_status lr_explain_faults(lr_qr_run *run);

@@ -51,8 +51,7 @@ static linrail_status multiply_scaled(const streamer *stream, lr_dense part, lr_
     LR_TRY(lr_take_block(plan, LR_QR_SIDES, plan->m, 2 * part.columns, &both));
     lr_dense scaled = lr_columns_of(plan, both, 0, part.columns);
     *result = lr_columns_of(plan, both, part.columns, part.columns);
-    device->services->zero(device, plan->largest, (size_t)part.columns * sizeof(double));
-    lr_survey_block(plan, part, plan->largest, LR_BAD_INPUT);
+    LR_TRY(lr_find_scales(plan, part));
     lr_copy_dense(plan, (lr_dense_copy){scaled, part, .largest = plan->largest});
     lr_dense_of(plan)->multiply(device, &(lr_dense_product){*result, stream->adjoint, .b = scaled});
     lr_copy_dense(plan,
@@ -95,15 +94,16 @@ static linrail_status require_no_faults(lr_qr_run *run) {
 static linrail_status check_ahead(streamer *stream) {
     linrail_qr *plan = stream->run->plan;
     lr_device *device = plan->choice.device;
-    double *overall = plan->largest + plan->n;
     double largest = 0;
-    device->services->zero(device, plan->largest, (size_t)(plan->n + 1) * sizeof(double));
-    for (int64_t chunk = 0; chunk < stream->in.chunks; chunk++)
-        lr_survey_block(plan, lr_flow_take(&stream->in, chunk),
-                        plan->largest + chunk * stream->in.step, LR_BAD_INPUT);
-    lr_dense_survey job = {lr_packed(plan->largest, plan->n, 1), overall, plan->faults, 1, 0};
-    device->dense[LINRAIL_FLOAT64]->survey(device, &job);
-    LR_TRY(lr_fetch(device, &largest, overall, sizeof largest));
+    device->services->zero(device, plan->overall, sizeof largest);
+    for (int64_t chunk = 0; chunk < stream->in.chunks; chunk++) {
+        lr_dense part = lr_flow_take(&stream->in, chunk);
+        LR_TRY(lr_find_scales(plan, part));
+        lr_dense_survey job = {lr_packed(plan->largest, part.columns, 1), plan->overall,
+                               plan->faults, 1, 0};
+        device->dense[LINRAIL_FLOAT64]->survey(device, &job);
+    }
+    LR_TRY(lr_fetch(device, &largest, plan->overall, sizeof largest));
     stream->scales = largest > (lr_is_single(plan->scalar) ? 0x1p100 : 0x1p1000);
     LR_TRY(stream->scales ? multiply_rest(stream, false) : LINRAIL_OK);
     return require_no_faults(stream->run);
@@ -119,7 +119,7 @@ static linrail_status stream_rest(streamer *stream) {
     LR_TRY(lr_read_faults(plan));
     if (!plan->found[LR_BAD_INPUT] && !plan->found[LR_BAD_OUTPUT])
         return LINRAIL_OK;
-    LR_TRY(lr_find_bad_value(plan, "a", run->a, plan->options.lq, 0, 0));
+    LR_TRY(lr_search_input(run));
     lr_survey_block(plan, plan->r, NULL, LR_BAD_OUTPUT);
     stream->scales = true;
     LR_TRY(multiply_rest(stream, true));

@@ -175,6 +175,39 @@ static void columns_in_different_units_cost_no_accuracy_and_no_fallback(void **s
     check_each_method(*state, 1, check_scaled_columns);
 }
 
+static double distance_from(const double *exact, const block *r) {
+    const double *found = singular_values(r);
+    double error = 0;
+    for (int32_t index = 0; index < r->rows; index++)
+        error = (double)worse(error, fabs(found[index] / exact[index] - 1));
+    return error;
+}
+
+/* Single precision, with LAPACK in double as the exact answer. */
+static void assert_is_as_accurate_as_lapack(linrail_context *context, const block *a) {
+    block in_double = lapack_r(a, LINRAIL_FLOAT64);
+    block in_single = lapack_r(a, LINRAIL_FLOAT32);
+    const double *exact = singular_values(&in_double);
+    block r = r_from(context, new_qr(context, a, (linrail_qr_options){0}), a);
+    double lapacks = distance_from(exact, &in_single);
+    assert_at_most(distance_from(exact, &r), 10 * worse(lapacks, lr_epsilon(a->scalar) / 2));
+}
+
+static void data_far_from_the_origin_keep_their_small_singular_values(void **state) {
+    block a = tame_block(LINRAIL_FLOAT32, 20000, 16, 1);
+    for (int64_t at = 0; at < block_size(&a); at++)
+        a.values[at] = (float)(1000 + creal(a.values[at]));
+    assert_is_as_accurate_as_lapack(*state, &a);
+}
+
+static void a_long_constant_column_piles_up_no_rounding(void **state) {
+    block a = tame_block(LINRAIL_FLOAT32, 500000, 4, 1);
+    for (int32_t row = 0; row < a.rows; row++)
+        a.values[row] = 0.1F;
+    assert_is_as_accurate_as_lapack(*state, &a);
+    assert_is_as_accurate_as_lapack(limited_context(1 << 20), &a);
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(householder_is_as_accurate_as_lapack),
@@ -182,6 +215,8 @@ int main(void) {
         cmocka_unit_test(cholesky_qr2_is_as_accurate_as_lapack_or_falls_back),
         cmocka_unit_test(tsqr_is_as_accurate_as_lapack),
         cmocka_unit_test(batches_are_as_accurate_as_lapack),
+        cmocka_unit_test(data_far_from_the_origin_keep_their_small_singular_values),
+        cmocka_unit_test(a_long_constant_column_piles_up_no_rounding),
         cmocka_unit_test(every_route_gives_the_same_r),
         cmocka_unit_test(auto_chooses_the_route_by_shape),
         cmocka_unit_test(columns_in_different_units_cost_no_accuracy_and_no_fallback),

@@ -48,7 +48,7 @@ static gram_plan plan_for(const lr_device *device, const lr_gram_job *job) {
         plan.tile_bytes = padded_bytes(lr_min(m, SLAB_ROWS), n);
     } else {
         plan.tile_bytes = padded_bytes(plan.tile_rows, n);
-        plan.partial_bytes = sums ? bytes_of_scalars(n * n) : 0;
+        plan.partial_bytes = sums ? bytes_of_scalars(n * (n + 2)) : 0;
     }
     return plan;
 }
@@ -97,6 +97,23 @@ static void add_upper_gram(const lr_dense *b, real beta, const lr_dense *gram) {
          &pitches[1], 1, 1);
 }
 
+/* The diagonal's terms have one sign, so their rounding would pile up. It is summed again, with
+ * Kahan's compensation, in two columns that follow the part's own. */
+static void correct_diagonal(const lr_dense *b, bool is_first, const lr_dense *partial) {
+    scalar *sums = line_of(partial, partial->columns);
+    scalar *excess = sums + partial->columns;
+    for (int64_t j = 0; j < b->columns; j++) {
+        block column = block_at(block_of(b), 0, j);
+        scalar term;
+        lr_inner_products(1, 1, (int)b->rows, column, column, (block){&term, 1});
+        scalar before = is_first ? 0 : sums[j];
+        term = (real)(is_first ? term : term - excess[j]);
+        sums[j] = before + term;
+        excess[j] = (sums[j] - before) - term;
+        line_of(partial, j)[j] = sums[j];
+    }
+}
+
 static void run_part(const void *given, int64_t part, int worker) {
     const gram_plan *plan = given;
     int64_t first = plan->job.a.rows * part / plan->parts;
@@ -110,6 +127,8 @@ static void run_part(const void *given, int64_t part, int worker) {
             b = window_of(&plan->job.a, row, 0, b.rows, b.columns);
         if (plan->job.gram.rows > 0)
             add_upper_gram(&b, row == first ? 0 : 1, &partial);
+        if (plan->job.gram.rows > 0 && plan->solves)
+            correct_diagonal(&b, row == first, &partial);
     }
 }
 
@@ -117,14 +136,17 @@ static void add_partials(const void *given, int64_t task, int worker) {
     (void)worker;
     const gram_plan *plan = given;
     int64_t end = lr_min((task + 1) * SUMMED_COLUMNS, plan->job.a.columns);
-    for (int64_t part = 0; part < plan->parts; part++) {
-        lr_dense partial = partial_of(plan, part);
-        for (int64_t column = task * SUMMED_COLUMNS; column < end; column++) {
-            scalar *sums = line_of(&plan->job.gram, column);
+    for (int64_t column = task * SUMMED_COLUMNS; column < end; column++) {
+        scalar *sums = line_of(&plan->job.gram, column);
+        long double diagonal = (real)sums[column];
+        for (int64_t part = 0; part < plan->parts; part++) {
+            lr_dense partial = partial_of(plan, part);
             const scalar *terms = line_of(&partial, column);
-            for (int64_t row = 0; row <= column; row++)
+            for (int64_t row = 0; row < column; row++)
                 sums[row] += terms[row];
+            diagonal += (real)terms[column];
         }
+        sums[column] = (real)diagonal;
     }
 }
 

@@ -124,6 +124,19 @@ static void factor_column(const factorization *qr, column_run run) {
     *block_at(qr->job.r, j * qr->job.r_step, j).values = (real)fabs(beta);
 }
 
+/* Whether R's diagonal falls steeply within the run. */
+static bool is_steep(const factorization *qr, column_run run) {
+    const real most_ratio = 4;
+    real highest = 0;
+    for (int64_t j = run.first; j < run.first + run.count; j++) {
+        real diagonal = (real)*block_at(qr->job.r, j * qr->job.r_step, j).values;
+        if (most_ratio * diagonal < highest)
+            return true;
+        highest = diagonal > highest ? diagonal : highest;
+    }
+    return false;
+}
+
 /* C -= V (T^H (V^H C)). */
 static void reflect(const factorization *qr, column_run by, column_run target, int worker) {
     int height = (int)(bottom_of(qr, by) - top_of(by));
@@ -134,6 +147,18 @@ static void reflect(const factorization *qr, column_run by, column_run target, i
     lr_inner_products(by.count, target.count, height, v, c, products);
     lr_inner_products(by.count, target.count, by.count, t_of(qr, by), products, weights);
     lr_subtract_product(height, target.count, by.count, v, weights, c);
+}
+
+/* Each product rounds in proportion to C as it was before the run, so a run that cancels most of C
+ * is applied in halves. */
+static void eliminate(const factorization *qr, column_run by, column_run target, int worker) {
+    if (!is_steep(qr, by)) {
+        reflect(qr, by, target, worker);
+        return;
+    }
+    int half = by.count / 2;
+    eliminate(qr, (column_run){by.first, half}, target, worker);
+    eliminate(qr, (column_run){by.first + half, by.count - half}, target, worker);
 }
 
 /* T_12 = -T_11 (V_2^H V_1)^H T_22, in a T that started as zero. */
@@ -161,7 +186,7 @@ static void factor_panel(const factorization *qr, column_run run, bool needs_t, 
         left.count *= 2;
     column_run right = {run.first + left.count, run.count - left.count};
     factor_panel(qr, left, true, worker);
-    reflect(qr, left, right, worker);
+    eliminate(qr, left, right, worker);
     factor_panel(qr, right, needs_t, worker);
     if (needs_t)
         join_reflectors(qr, left, right, worker);
@@ -173,7 +198,7 @@ static void factor_tile(const void *job, int64_t tile, int worker) {
     column_run own = tile_columns(qr, tile);
     for (int64_t panel = 0; panel < lr_min(tile, qr->panels); panel++) {
         lr_await_count(&qr->progress[panel], 1);
-        reflect(qr, tile_columns(qr, panel), own, worker);
+        eliminate(qr, tile_columns(qr, panel), own, worker);
     }
     if (tile >= qr->panels) {
         for (int j = 0; j < own.count; j++)

@@ -11,7 +11,8 @@ enum {
     PATCH_ROWS = IS_COMPLEX ? 2 : 4, /* of C */
     PATCH_COLUMNS = 2,
     PATCH_SIZE = PATCH_ROWS * PATCH_COLUMNS,
-    NARROW = 32 /* a C with more rows and columns than this goes to the BLAS */
+    LONGEST_RUN = 32 * LANES, /* of rows that are summed one after another */
+    NARROW = 32               /* a C with more rows and columns than this goes to the BLAS */
 };
 
 /* The lanes of one inner product. */
@@ -99,9 +100,25 @@ VECTORIZED static void multiply_narrow(int m, int n, int k, block a, block b, bl
         multiply_strip(m, 1, k, a, block_at(b, 0, j), block_at(c, 0, j));
 }
 
+/* Halving keeps the rounding of many terms of one sign from piling up. */
+static void multiply_by_halves(int m, int n, int k, block a, block b, block c) {
+    if (k <= LONGEST_RUN) {
+        multiply_narrow(m, n, k, a, b, c);
+        return;
+    }
+    scalar rest[NARROW * NARROW];
+    int half = (k / LONGEST_RUN + 1) / 2 * LONGEST_RUN;
+    multiply_by_halves(m, n, half, a, b, c);
+    multiply_by_halves(m, n, k - half, block_at(a, half, 0), block_at(b, half, 0),
+                       (block){rest, m});
+    for (int j = 0; j < n; j++)
+        for (int i = 0; i < m; i++)
+            *block_at(c, i, j).values += rest[j * m + i];
+}
+
 void lr_inner_products(int m, int n, int k, block a, block b, block c) {
     if (m <= NARROW && n <= NARROW) {
-        multiply_narrow(m, n, k, a, b, c);
+        multiply_by_halves(m, n, k, a, b, c);
         return;
     }
     const scalar one = 1;
