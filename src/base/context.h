@@ -47,6 +47,15 @@ void lr_record_failure(linrail_context *context, linrail_status status, const ch
 /* Records a failure and yields its status: `return LR_FAIL(context, status, format, ...)`. */
 #define LR_FAIL(context, status, ...) (lr_record_failure(context, status, __VA_ARGS__), status)
 
+/* Starts a call that returns a plan through `address`. */
+static inline linrail_status lr_begin_creating(linrail_context *context, const void *address) {
+    if (!context)
+        return LINRAIL_INVALID_INPUT;
+    lr_clear_failure(context);
+    return address ? LINRAIL_OK
+                   : LR_FAIL(context, LINRAIL_INVALID_INPUT, "the address for the plan is NULL");
+}
+
 /* The running call's first failure so far, on any thread. */
 linrail_status lr_failure(const linrail_context *context);
 

@@ -37,11 +37,7 @@ linrail_status linrail_direct_create(linrail_context *context,
                                      linrail_direct **created) {
     if (created)
         *created = NULL;
-    if (!context)
-        return LINRAIL_INVALID_INPUT;
-    lr_clear_failure(context);
-    if (!created)
-        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "the address for the plan is NULL");
+    LR_TRY(lr_begin_creating(context, created));
     linrail_direct_options ours;
     LR_TRY(import_options(context, options, &ours));
     linrail_direct *plan = lr_allocate(context, 1, sizeof *plan);

@@ -77,11 +77,7 @@ linrail_status linrail_krylov_create(linrail_context *context,
                                      linrail_krylov **created) {
     if (created)
         *created = NULL;
-    if (!context)
-        return LINRAIL_INVALID_INPUT;
-    lr_clear_failure(context);
-    if (!created)
-        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "the address for the plan is NULL");
+    LR_TRY(lr_begin_creating(context, created));
     linrail_krylov_options ours;
     LR_TRY(lr_import_struct(context, "options", options, &ours, sizeof ours));
     LR_TRY(check_ranges(context, &ours));

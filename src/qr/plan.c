@@ -54,11 +54,7 @@ linrail_status linrail_qr_create(linrail_context *context, const linrail_qr_opti
                                  linrail_qr **created) {
     if (created)
         *created = NULL;
-    if (!context)
-        return LINRAIL_INVALID_INPUT;
-    lr_clear_failure(context);
-    if (!created)
-        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "the address for the plan is NULL");
+    LR_TRY(lr_begin_creating(context, created));
     linrail_qr plan = {.context = context, .scalar = scalar};
     LR_TRY(describe(&plan, options, rows, columns));
     *created = lr_allocate(context, 1, sizeof plan);

@@ -10,11 +10,7 @@ linrail_status linrail_triangular_create(linrail_context *context,
                                          linrail_triangular **created) {
     if (created)
         *created = NULL;
-    if (!context)
-        return LINRAIL_INVALID_INPUT;
-    lr_clear_failure(context);
-    if (!created)
-        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "the address for the plan is NULL");
+    LR_TRY(lr_begin_creating(context, created));
     linrail_triangular_options ours;
     LR_TRY(lr_import_struct(context, "options", options, &ours, sizeof ours));
     LR_TRY(lr_check_range(context, "options", "triangle", ours.triangle, LINRAIL_TRIANGLE_UPPER));

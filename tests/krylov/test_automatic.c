@@ -92,12 +92,22 @@ static void new_values_can_rule_out_the_preconditioner_in_use(void **state) {
     converge(&s, &b);
 }
 
+static void a_short_limit_leaves_the_stronger_preconditioner_enough(void **state) {
+    const int32_t sides[] = {20, 30, 200};
+    for (size_t index = 0; index < LR_COUNT(sides); index++) {
+        model a = with_constants(square_mesh_model(LINRAIL_FLOAT64, sides[index]), 4, -1);
+        linrail_krylov_options options = {.struct_size = sizeof options, .max_iterations = 40};
+        assert_in_range(iterations_with(*state, a, options), 1, 40);
+    }
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(an_easy_problem_gets_no_set_up),
         cmocka_unit_test(an_uneven_diagonal_is_evened_out),
         cmocka_unit_test(a_hard_problem_gets_a_stronger_preconditioner_which_stays),
         cmocka_unit_test(shuffled_rows_lead_to_a_matching),
+        cmocka_unit_test(a_short_limit_leaves_the_stronger_preconditioner_enough),
         cmocka_unit_test(new_values_can_rule_out_the_preconditioner_in_use),
     };
     return RUN_ON_EACH_DEVICE(tests);

@@ -210,6 +210,49 @@ static void new_values_reach_every_level(void **state) {
     check_smoothers(*state, check_new_values);
 }
 
+static void it_serves_strong_upwind_convection(void **state) {
+    model grid = with_constants(square_mesh_model(LINRAIL_FLOAT64, 150), 5.3, -1);
+    model a = written_out(&grid);
+    for (triplet *entry = a.entries; entry < a.entries + a.count; entry++)
+        if (entry->column < entry->row)
+            entry->value -= entry->column == entry->row - 1 ? 1 : 0.3;
+    linrail_krylov_options options = pairing(LINRAIL_KRYLOV_GMRES, LINRAIL_PRECONDITIONER_AMG);
+    assert_in_range(iterations_with(*state, a, options), 1, 40);
+}
+
+static void a_hub_within_a_node_fills_no_level(void **state) {
+    model a = with_constants(square_mesh_model(LINRAIL_FLOAT64, 60), 4.01, -1);
+    int32_t hub = a.order - 1;
+    for (int32_t column = 0; column < hub - 60; column++)
+        put_entry(&a, hub, column, -0.01);
+    put_entry(&a, hub, hub, 0.01 * a.order + 4);
+    linrail_krylov_options options = usual_pairing(LINRAIL_PRECONDITIONER_AMG);
+    options.block_size = 2;
+    iterative s = ready_iterative(*state, a, options);
+    model plain = with_constants(square_mesh_model(LINRAIL_FLOAT64, 60), 4.01, -1);
+    iterative without_hub = ready_iterative(*state, plain, options);
+    assert_at_most(krylov_figure(&s, "operator_complexity")->real,
+                   krylov_figure(&without_hub, "operator_complexity")->real);
+    block b = random_block(&a, 1);
+    converge(&s, &b);
+}
+
+static void outdated_aggregates_give_a_warning(void **state) {
+    model dominant = with_constants(square_mesh_model(LINRAIL_FLOAT64, 100), 4, 0);
+    iterative s = ready_iterative(*state, dominant, usual_pairing(LINRAIL_PRECONDITIONER_AMG));
+    block b = random_block(&dominant, 1);
+    linrail_report report = {.struct_size = sizeof report};
+    converge(&s, &b);
+    assert_ok(*state, linrail_krylov_report(s.plan, &report));
+    assert_int_equal(report.warning_count, 0);
+    assert_ok(*state,
+              renew_values(&s, with_constants(square_mesh_model(LINRAIL_FLOAT64, 100), 4, -1)));
+    converge(&s, &b);
+    assert_ok(*state, linrail_krylov_report(s.plan, &report));
+    assert_int_equal(report.warning_count, 1);
+    assert_contains(report.warnings[0], "set the plan up again");
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cycle_is_hermitian_and_positive),
@@ -222,6 +265,9 @@ int main(void) {
         cmocka_unit_test(graphs_without_geometry_and_hubs_stay_sparse_and_converge),
         cmocka_unit_test(it_serves_a_mildly_unsymmetric_matrix),
         cmocka_unit_test(new_values_reach_every_level),
+        cmocka_unit_test(it_serves_strong_upwind_convection),
+        cmocka_unit_test(a_hub_within_a_node_fills_no_level),
+        cmocka_unit_test(outdated_aggregates_give_a_warning),
     };
     return RUN_ON_EACH_DEVICE(tests);
 }
