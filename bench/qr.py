@@ -11,7 +11,7 @@ from library import Context, LinrailError
 from qr_peers import Times
 from qr_routes import ROUTES
 from table import figure, print_row
-from targets import Target, print_targets
+from targets import Target, keeps, print_targets
 
 WIDE = "400x16000-complex128"
 PROBLEMS = [WIDE, "400x16000-complex64", "16000x400-complex128", "1000000x64-float64"]
@@ -94,7 +94,8 @@ def gpu_targets(results: Results, peers: dict[str, Times]) -> list[Target]:
         pageable.add(name, from_host, times["peer pageable"])
         ceiling.add(name, times["staging"], times["peer pageable"])
         staging.add(name, from_host, times["staging"])
-    return [device, pageable, ceiling, staging]
+    is_ruled_out = not all(keeps(*pair) for pair in ceiling.summary().values())
+    return [device, pageable, ceiling, *([staging] if is_ruled_out else [])]
 
 
 def error_target(results: Results) -> Target:
