@@ -8,7 +8,7 @@
 
 namespace {
 
-constexpr int MOST_WARPS = 16;
+constexpr int MOST_WARPS = 32;
 
 template <class T>
 struct Reflector {
@@ -26,15 +26,15 @@ struct Bench {
     int k;
     Reflector<T> *reflectors;
     T *a;
-    T *q; // a column for each warp
+    T *q; // a column for each warp, if Q is wanted
     int *exponents;
     int64_t bytes;
 
-    __host__ __device__ Bench(const lr_dense &like, int warps, char *base)
+    __host__ __device__ Bench(const lr_dense &like, int q_columns, char *base)
         : m(static_cast<int>(like.rows)), n(static_cast<int>(like.columns)), k(m < n ? m : n) {
         int64_t a_start = k * int64_t{sizeof(Reflector<T>)};
         int64_t q_start = a_start + int64_t{m} * n * int64_t{sizeof(T)};
-        int64_t exponent_start = q_start + int64_t{m} * warps * int64_t{sizeof(T)};
+        int64_t exponent_start = q_start + int64_t{m} * q_columns * int64_t{sizeof(T)};
         bytes = exponent_start + n * int64_t{sizeof(int)};
         reflectors = reinterpret_cast<Reflector<T> *>(base);
         a = reinterpret_cast<T *>(base + a_start);
@@ -92,6 +92,7 @@ __device__ Reflector<T> reflector_of(const Bench<T> &bench, int step) {
     constexpr double LEAST_SQUARE = 0x1p-900;
     const T *own = bench.a + step * bench.m;
     double square = 0;
+#pragma unroll 4
     for (int row = step + lane_index(); row < bench.m; row += WARP)
         square += squared_magnitude(convert<Wide<T>>(own[row]));
     square = group_sum<WARP>(square);
@@ -108,16 +109,21 @@ __device__ Reflector<T> reflector_of(const Bench<T> &bench, int step) {
 template <class T>
 __device__ void reflect(const Bench<T> &bench, int step, const Reflector<T> &by, T *column) {
     const T *tail = bench.a + step * bench.m;
-    Wide<T> sum = {};
-    for (int row = step + lane_index(); row < bench.m; row += WARP) {
-        Wide<T> u = row == step ? by.head : convert<Wide<T>>(tail[row]);
-        sum = multiply_add(conjugate(u), convert<Wide<T>>(column[row]), sum);
-    }
+    int first = step + 1 + lane_index();
+    Wide<T> top = convert<Wide<T>>(column[step]);
+    Wide<T> sum = lane_index() == 0 ? conjugate(by.head) * top : Wide<T>();
+#pragma unroll 4
+    for (int row = first; row < bench.m; row += WARP)
+        sum = multiply_add(conjugate(convert<Wide<T>>(tail[row])), convert<Wide<T>>(column[row]),
+                           sum);
     sum = group_sum<WARP>(sum) * -by.weight;
-    for (int row = step + lane_index(); row < bench.m; row += WARP) {
-        Wide<T> u = row == step ? by.head : convert<Wide<T>>(tail[row]);
-        column[row] = convert<T>(multiply_add(u, sum, convert<Wide<T>>(column[row])));
-    }
+    __syncwarp();
+    if (lane_index() == 0)
+        column[step] = convert<T>(multiply_add(by.head, sum, top));
+#pragma unroll 4
+    for (int row = first; row < bench.m; row += WARP)
+        column[row] = convert<T>(
+            multiply_add(convert<Wide<T>>(tail[row]), sum, convert<Wide<T>>(column[row])));
     __syncwarp();
 }
 
@@ -161,10 +167,11 @@ __global__ void __launch_bounds__(MOST_WARPS *WARP)
     factor_matrix(const __grid_constant__ lr_batch_job job, Steps steps) {
     extern __shared__ double2 shared[];
     int warps = blockDim.x / WARP;
-    Bench<T> bench(job.a, warps, reinterpret_cast<char *>(shared));
+    Bench<T> bench(job.a, job.q.rows > 0 ? warps : 0, reinterpret_cast<char *>(shared));
     load_scaled(bench, matrix_of<T>(job.a, steps.a), job.fault);
     for (int step = 0; step < bench.k; step++) {
-        Reflector<T> reflector = reflector_of(bench, step);
+        bool has_work = threadIdx.x < WARP || step + 1 + threadIdx.x / WARP < bench.n;
+        Reflector<T> reflector = has_work ? reflector_of(bench, step) : Reflector<T>();
         for (int column = step + 1 + threadIdx.x / WARP; column < bench.n; column += warps)
             reflect(bench, step, reflector, bench.a + column * bench.m);
         if (threadIdx.x == 0)
@@ -176,20 +183,23 @@ __global__ void __launch_bounds__(MOST_WARPS *WARP)
         store_q(bench, matrix_of<T>(job.q, steps.q));
 }
 
+/* Few blocks of a large matrix share a multiprocessor, so each needs more warps. */
 int warps_for(const lr_dense &a) {
-    return static_cast<int>(lr_max(1, lr_min(MOST_WARPS, a.columns / 8)));
+    int64_t wanted = lr_min(a.columns / 2, lr_max(a.columns / 8, a.rows * a.columns / 512));
+    return static_cast<int>(lr_max(1, lr_min(MOST_WARPS, wanted)));
 }
 
 template <class T>
-int64_t shared_bytes(const lr_dense &a) {
-    return Bench<T>(a, warps_for(a), nullptr).bytes;
+int64_t shared_bytes(const lr_dense &a, bool wants_q) {
+    return Bench<T>(a, wants_q ? warps_for(a) : 0, nullptr).bytes;
 }
 
 template <class T>
 void launch_batch(lr_device *device, const lr_batch_job &job, Steps steps) {
     launch(device, factor_matrix<T>,
-           {job.count, warps_for(job.a) * WARP, static_cast<int>(shared_bytes<T>(job.a))}, job,
-           steps);
+           {job.count, warps_for(job.a) * WARP,
+            static_cast<int>(shared_bytes<T>(job.a, job.q.rows > 0))},
+           job, steps);
 }
 
 /* Rows in a leaf of TSQR, which shrinks them to a third or less; 0 if no such leaf fits. */
@@ -198,7 +208,7 @@ int64_t leaf_rows(lr_device *device, int64_t columns) {
     constexpr int64_t MOST_ROWS = 512;
     int64_t room = static_cast<Gpu *>(device->state)->shared_bytes;
     for (int64_t rows = MOST_ROWS; rows >= 3 * columns; rows -= WARP)
-        if (shared_bytes<T>({nullptr, rows, columns, rows, false}) <= room)
+        if (shared_bytes<T>({nullptr, rows, columns, rows, false}, false) <= room)
             return rows;
     return 0;
 }
@@ -253,7 +263,9 @@ void run_tsqr(lr_device *device, const lr_triangularization *job) {
 template <class T>
 int64_t batch_bytes(lr_device *device, const lr_batch_job *job) {
     int64_t most = static_cast<Gpu *>(device->state)->shared_bytes;
-    return job->a.rows * job->a.columns <= most && shared_bytes<T>(job->a) <= most ? 0 : -1;
+    return job->a.rows * job->a.columns <= most && shared_bytes<T>(job->a, job->q.rows > 0) <= most
+               ? 0
+               : -1;
 }
 
 template <class T>
