@@ -8,10 +8,11 @@
 extern "C" {
 #endif
 
-/* Linrail passes it zeroed but for its size. */
+/* Linrail passes it zeroed but for its size. Set one of the views. */
 typedef struct linrail_chunk {
     size_t struct_size;
     const linrail_dense *dense;
+    const linrail_sparse *sparse; /* general CSR; not for QR */
 } linrail_chunk;
 
 typedef struct linrail_source {
@@ -22,6 +23,18 @@ typedef struct linrail_source {
     int (*read)(void *data, int64_t first_row, linrail_chunk *chunk);
     void *data;
 } linrail_source;
+
+/* Observations as the rows of a real matrix, in either precision and any memory. Set one of the
+ * three pointers. Results do not depend on how a source cuts its chunks. A sparse matrix that is
+ * CSC, or stored by one triangle, is first rewritten as CSR in host memory. */
+typedef struct linrail_rows {
+    size_t struct_size;
+    const linrail_sparse *sparse;
+    const linrail_dense *dense;
+    const linrail_source *source;
+    int64_t rows; /* these two are read only with a source */
+    int64_t columns;
+} linrail_rows;
 
 #ifdef __cplusplus
 }

@@ -9,7 +9,7 @@
 #include <linrail/context.h>
 
 enum {
-    LR_SEAM_VERSION = 3, /* raise it with any change to a struct or table of the seam */
+    LR_SEAM_VERSION = 4, /* raise it with any change to a struct or table of the seam */
     LR_DEVICE_TEXT_CAPACITY = 256,
     LR_STAGING_SLOTS = 4,
     LR_MARKS = 3 * LR_STAGING_SLOTS
@@ -116,6 +116,11 @@ struct lr_device {
     /* These two serve every type. */
     const struct lr_integer_kernels *integer;
     const struct lr_graph_programs *graph_programs;
+    /* These work in float64 alone. */
+    const struct lr_slab_programs *slab_programs;
+    const struct lr_slab_kernels *slab;
+    const struct lr_pca_kernels *pca;
+    const struct lr_knn_kernels *knn;
 };
 
 /* A plug-in's one export. It fills `device`, or writes to `why_not` and returns false. Its first
