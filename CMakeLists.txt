@@ -40,7 +40,7 @@ target_link_libraries(linrail_private INTERFACE OpenMP::OpenMP_C)
 # Each folder adds its sources to this archive, from which the shared library is linked.
 add_library(linrail_core STATIC)
 target_link_libraries(linrail_core PUBLIC linrail_private PRIVATE
-                      SuiteSparse::AMD BLAS::BLAS ZLIB::ZLIB ${CMAKE_DL_LIBS} m)
+                      SuiteSparse::AMD LAPACK::LAPACK BLAS::BLAS ZLIB::ZLIB ${CMAKE_DL_LIBS} m)
 add_subdirectory(src)
 add_subdirectory(io)
 add_subdirectory(backends/cpu)

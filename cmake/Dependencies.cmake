@@ -5,6 +5,7 @@ if(NOT DEFINED BLA_VENDOR)
     set(BLA_VENDOR OpenBLAS)
 endif()
 find_package(BLAS REQUIRED)
+find_package(LAPACK REQUIRED)
 
 # SuiteSparse before version 7 installs no CMake package.
 find_path(AMD_INCLUDE_DIR amd.h PATH_SUFFIXES suitesparse REQUIRED)

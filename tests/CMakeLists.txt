@@ -10,7 +10,7 @@ target_include_directories(linrail_test_support PUBLIC . ${CMOCKA_INCLUDE_DIR})
 target_compile_definitions(linrail_test_support PRIVATE
                            DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 target_link_libraries(linrail_test_support PUBLIC
-                      linrail_unveiled linrail_private ${CMOCKA_LIBRARY} BLAS::BLAS ZLIB::ZLIB m)
+                      linrail_unveiled linrail_private ${CMOCKA_LIBRARY} LAPACK::LAPACK BLAS::BLAS ZLIB::ZLIB m)
 
 # Each AREA/test_NAME.c is one program, and the test AREA.NAME.
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
@@ -23,7 +23,7 @@ foreach(source ${programs})
     # Tests run side by side, and a spinning thread takes the core from the one that it waits for.
     if(name MATCHES "^krylov")
         set_tests_properties(${name} PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
-    elseif(name MATCHES "^qr")
+    elseif(name MATCHES "^(qr|eigen|slab|pca|knn|cells)")
         set_tests_properties(${name} PROPERTIES ENVIRONMENT
                              "OMP_WAIT_POLICY=passive;OPENBLAS_NUM_THREADS=1")
     endif()

@@ -1,5 +1,6 @@
-target_sources(linrail_core PRIVATE device.c blas_threads.c integer.c programs.c tasks.c)
-target_include_directories(linrail_core PRIVATE ..)
+file(GLOB sources CONFIGURE_DEPENDS *.c slab/*.c pca/*.c knn/*.c)
+target_sources(linrail_core PRIVATE ${sources})
+target_include_directories(linrail_core PRIVATE . ..)
 
 # The files in typed/ are compiled once for each linrail_scalar.
 file(GLOB typed_sources CONFIGURE_DEPENDS typed/*.c)
