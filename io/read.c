@@ -42,30 +42,47 @@ static linrail_status hand_over(linrail_context *context, void *theirs, void *ou
     return LINRAIL_OK;
 }
 
-static linrail_status read_view(lr_task *task, const linrail_read_options *options, bool is_sparse,
-                                lr_contents *contents, void *matrix) {
-    void *ours = is_sparse ? (void *)&contents->sparse : (void *)&contents->dense;
-    size_t size = is_sparse ? sizeof contents->sparse : sizeof contents->dense;
-    /* First an empty view, so that a failure leaves one that can be freed. */
-    LR_TRY(hand_over(task->context, matrix, ours, size));
+/* The caller's views. Of two, the file's form chooses. */
+typedef struct wanted_views {
+    bool wants_sparse;
+    bool wants_dense;
+    linrail_sparse *sparse;
+    linrail_dense *dense;
+} wanted_views;
+
+static linrail_status hand_over_views(linrail_context *context, wanted_views views,
+                                      lr_contents *contents) {
+    if (views.wants_sparse)
+        hand_over(context, views.sparse, &contents->sparse, sizeof contents->sparse);
+    if (views.wants_dense)
+        hand_over(context, views.dense, &contents->dense, sizeof contents->dense);
+    return lr_failure(context);
+}
+
+static linrail_status read_views(lr_task *task, const linrail_read_options *options,
+                                 wanted_views views, lr_contents *contents) {
+    /* First empty views, so that a failure leaves ones that can be freed. */
+    LR_TRY(hand_over_views(task->context, views, contents));
     LR_TRY(lr_task_check(task));
     LR_TRY(import_options(task, options));
     LR_TRY(read_contents(task, contents));
     lr_pool_release(&task->pool);
-    LR_TRY(is_sparse ? lr_make_sparse(task, contents) : lr_make_dense(task, contents));
+    if (!views.wants_dense)
+        LR_TRY(lr_make_sparse(task, contents));
+    if (!views.wants_sparse)
+        LR_TRY(lr_make_dense(task, contents));
     task->done = 1;
     LR_TRY(lr_task_poll(task));
-    return hand_over(task->context, matrix, ours, size);
+    return hand_over_views(task->context, views, contents);
 }
 
 static linrail_status read_matrix(linrail_context *context, const char *path,
-                                  const linrail_read_options *options, bool is_sparse,
-                                  void *matrix) {
+                                  const linrail_read_options *options, wanted_views views) {
     if (!context)
         return LINRAIL_INVALID_INPUT;
     lr_task task = lr_task_begin(context, "read", path);
     lr_contents contents = {0};
-    linrail_status status = read_view(&task, options, is_sparse, &contents, matrix);
+    linrail_status status = read_views(&task, options, views, &contents);
     linrail_sparse_free(context, &contents.sparse);
     linrail_dense_free(context, &contents.dense);
     return lr_task_end(&task, status);
@@ -73,12 +90,18 @@ static linrail_status read_matrix(linrail_context *context, const char *path,
 
 linrail_status linrail_read_sparse(linrail_context *context, const char *path,
                                    const linrail_read_options *options, linrail_sparse *matrix) {
-    return read_matrix(context, path, options, true, matrix);
+    return read_matrix(context, path, options, (wanted_views){true, false, matrix, NULL});
 }
 
 linrail_status linrail_read_dense(linrail_context *context, const char *path,
                                   const linrail_read_options *options, linrail_dense *matrix) {
-    return read_matrix(context, path, options, false, matrix);
+    return read_matrix(context, path, options, (wanted_views){false, true, NULL, matrix});
+}
+
+linrail_status linrail_read_matrix(linrail_context *context, const char *path,
+                                   const linrail_read_options *options, linrail_sparse *sparse,
+                                   linrail_dense *dense) {
+    return read_matrix(context, path, options, (wanted_views){true, true, sparse, dense});
 }
 
 void linrail_sparse_free(linrail_context *context, linrail_sparse *matrix) {

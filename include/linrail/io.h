@@ -32,6 +32,13 @@ linrail_status linrail_read_sparse(linrail_context *context, const char *path,
 linrail_status linrail_read_dense(linrail_context *context, const char *path,
                                   const linrail_read_options *options, linrail_dense *matrix);
 
+/* Reads a file in the form in which it is stored: a Matrix Market file of coordinates, or of one
+ * triangle, as `sparse`, and any other as `dense`. The other view is left empty, with NULL for
+ * `sparse->offsets` or `dense->values`. */
+linrail_status linrail_read_matrix(linrail_context *context, const char *path,
+                                   const linrail_read_options *options, linrail_sparse *sparse,
+                                   linrail_dense *dense);
+
 /* Free the arrays of a matrix that a reader filled, and empty the view. They accept NULL, an empty
  * view, and the view of a failed read. */
 void linrail_sparse_free(linrail_context *context, linrail_sparse *matrix);
