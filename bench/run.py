@@ -7,11 +7,15 @@ import sys
 from pathlib import Path
 
 import auto
+import cells_cpu
+import cells_scale
+import knn
 import pivoted
 import problems
 import read
 from library import DEVICES, ORDERINGS, Context, LinrailError
 
+import cells
 import direct
 import krylov
 import order
@@ -27,6 +31,10 @@ JOBS = {
     "auto": auto,
     "triangular": triangular,
     "qr": qr,
+    "cells": cells,
+    "knn": knn,
+    "cells-scale": cells_scale,
+    "cells-cpu": cells_cpu,
     "order": order,
     "read": read,
 }
@@ -47,12 +55,13 @@ def make_parser() -> argparse.ArgumentParser:
         nargs="*",
         metavar=f"[{'|'.join(JOBS)}] PROBLEM",
         help=f"a Matrix Market file, or FAMILY-SIZE[-shuffled] of {', '.join(problems.FAMILIES)}"
-        "; for qr, a shape such as 400x16000-complex128",
+        "; for qr, a shape such as 400x16000-complex128; for the single-cell jobs, see README.md",
     )
     add("--device", choices=DEVICES, default="cpu")
     add("--ordering", choices=ORDERINGS, default="auto")
     add("--cudss", type=Path, default=cudss and cudss.parent, metavar="LIBDIR", help="of cuDSS")
     add("--mkl", type=Path, default=installed("libmkl_rt.so*"), metavar="LIB", help="libmkl_rt")
+    add("--yardstick", type=Path, metavar="DIR", help="with problems.py and cupy_cells.py to use")
     add("--library", type=Path, default=BUILD / "lib/liblinrail.so", metavar="LIB")
     add("--cache", type=Path, default=BUILD / "problems", metavar="DIR", help="for the matrices")
     add("--json", type=Path, metavar="FILE", help="write every figure there too")
