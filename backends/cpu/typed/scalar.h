@@ -6,6 +6,8 @@
 #include <math.h>
 #include <stdbool.h>
 
+#include "vectorized.h"
+
 #if LR_SCALAR == 0
 typedef double real;
 typedef double scalar;
@@ -90,15 +92,6 @@ static inline scalar reciprocal_of(scalar value) {
     scalar near_one = value * shrink;
     return conjugate(near_one) * (shrink / (real)(near_one * conjugate(near_one)));
 }
-
-/* Marks a function to be compiled for AVX2 too, with the choice made when the library loads. */
-#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
-#define VECTORIZED __attribute__((target_clones("arch=x86-64-v3", "default")))
-#elif defined(__x86_64__) && !defined(__clang__)
-#define VECTORIZED __attribute__((target_clones("fma", "default")))
-#else
-#define VECTORIZED
-#endif
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
