@@ -1,6 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c slab/*.c pca/*.c knn/*.c)
 target_sources(linrail_core PRIVATE ${sources})
 target_include_directories(linrail_core PRIVATE . ..)
+# Distances have the same bits on every device only if no product is fused with its sum.
+set_source_files_properties(knn/exact.c TARGET_DIRECTORY linrail_core
+                            PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 # The files in typed/ are compiled once for each linrail_scalar.
 file(GLOB typed_sources CONFIGURE_DEPENDS typed/*.c)
