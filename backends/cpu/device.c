@@ -27,7 +27,9 @@ extern const lr_value_programs FOR_EACH_TYPE(, lr_cpu_value_programs);
 extern const lr_dense_kernels FOR_EACH_TYPE(, lr_cpu_dense);
 extern const lr_integer_kernels lr_cpu_integer;
 extern const lr_graph_programs lr_cpu_graph_programs;
+extern const struct lr_slab_kernels lr_cpu_slab;
 extern const struct lr_pca_kernels lr_cpu_pca;
+extern const struct lr_knn_kernels lr_cpu_knn;
 
 static int64_t free_bytes(lr_device *device) {
     (void)device;
@@ -69,7 +71,9 @@ void lr_cpu_open(linrail_context *context, lr_device *device) {
         .dense = {FOR_EACH_TYPE(&, lr_cpu_dense)},
         .integer = &lr_cpu_integer,
         .graph_programs = &lr_cpu_graph_programs,
+        .slab = &lr_cpu_slab,
         .pca = &lr_cpu_pca,
+        .knn = &lr_cpu_knn,
     };
     snprintf(device->libraries, sizeof device->libraries, "%s", lr_blas_description());
     lr_machine_model(device->description, sizeof device->description);
