@@ -53,6 +53,10 @@ linrail_status linrail_write_sparse(linrail_context *context, const char *path,
 linrail_status linrail_write_dense(linrail_context *context, const char *path,
                                    const linrail_dense *matrix);
 
+/* The same for a row-major array of integers, such as neighbors. An .npy file holds int32. */
+linrail_status linrail_write_indices(linrail_context *context, const char *path, int64_t rows,
+                                     int64_t columns, const int32_t *indices);
+
 #ifdef __cplusplus
 }
 #endif
