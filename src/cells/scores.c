@@ -20,8 +20,7 @@ typedef struct bin {
 
 /* Equal, right-closed bins of log1p(mean). The first one includes the least. */
 typedef struct binning {
-    double least;
-    double width;
+    double edges[BINS - 1]; /* the inner ones, as means */
     bin bins[BINS];
 } binning;
 
@@ -38,14 +37,18 @@ static binning empty_bins(lr_gene_moments moments) {
         least = mean < least ? mean : least;
         most = mean > most ? mean : most;
     }
-    return (binning){.least = log1p(least), .width = (log1p(most) - log1p(least)) / BINS};
+    binning all = {0};
+    double width = (log1p(most) - log1p(least)) / BINS;
+    for (int edge = 1; edge < BINS; edge++)
+        all.edges[edge - 1] = fmax(least, expm1(log1p(least) + edge * width));
+    return all;
 }
 
 static bin *bin_of(binning *all, double mean) {
-    double level = log1p(nonzero_mean(mean));
+    double level = nonzero_mean(mean);
     int edges_below = 0;
-    for (int edge = 1; edge < BINS; edge++)
-        edges_below += edge * all->width + all->least < level;
+    for (int edge = 0; edge < BINS - 1; edge++)
+        edges_below += all->edges[edge] < level;
     return &all->bins[edges_below];
 }
 
