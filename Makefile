@@ -3,6 +3,8 @@ BUILD ?= build
 CMAKE_FLAGS ?=
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PREFIX ?= /usr/local
+# The tests' Python packages, which all builds share.
+TEST_PACKAGES ?= build/test-packages
 
 # CMake refuses to change the generator of a folder that it has configured.
 generator = $$([ ! -e $(BUILD)/CMakeCache.txt ] && command -v ninja >/dev/null && echo -GNinja)
@@ -23,7 +25,7 @@ demo:
 
 test:
 	@scripts/install-packages.sh build test
-	$(configure) -DLINRAIL_TESTS=ON
+	$(configure) -DLINRAIL_TESTS=ON -DLINRAIL_TEST_PYTHON="$$(scripts/test-python.sh $(TEST_PACKAGES))"
 	$(compile)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 

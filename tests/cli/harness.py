@@ -3,6 +3,7 @@
 Without CTest: LINRAIL_PROGRAM=build/bin/linrail python3 -m unittest discover tests/cli
 """
 
+import contextlib
 import functools
 import json
 import os
@@ -29,6 +30,28 @@ EXIT_CODES = {
     "device_unavailable": 3,
     "cancelled": 130,
 }
+
+
+def give_up(reason):
+    """Skips a test, except in CI, which must have all that the tests need."""
+    raise (AssertionError if os.environ.get("CI") else unittest.SkipTest)(reason)
+
+
+@contextlib.contextmanager
+def optional_packages():
+    """Surrounds a test file's imports of the packages that `make test` installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        give_up(f"this file needs the package {error.name}; see scripts/test-requirements.txt")
+
+
+def data_path(name):
+    """A file or folder of the test data."""
+    path = DATA / name
+    if not path.exists():
+        give_up(f"{path} is absent; set LINRAIL_TEST_DATA")
+    return path
 
 
 @functools.cache
@@ -120,8 +143,4 @@ class CommandTest(unittest.TestCase):
 
     def link_real_matrix(self, name):
         """Makes a matrix of the test data A.mtx.gz."""
-        path = DATA / "matrices" / f"{name}.mtx.gz"
-        if not path.exists():
-            give_up = self.fail if os.environ.get("CI") else self.skipTest
-            give_up(f"{path} is absent; set LINRAIL_TEST_DATA")
-        (self.folder / "A.mtx.gz").symlink_to(path)
+        (self.folder / "A.mtx.gz").symlink_to(data_path(f"matrices/{name}.mtx.gz"))
