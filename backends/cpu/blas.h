@@ -1,4 +1,4 @@
-/* Every BLAS routine that Linrail calls. */
+/* Every BLAS and LAPACK routine that Linrail calls. */
 #ifndef LR_CPU_BLAS_H
 #define LR_CPU_BLAS_H
 
@@ -22,6 +22,18 @@ lr_gemm sgemm_, dgemm_, cgemm_, zgemm_;
 lr_gemv sgemv_, dgemv_, cgemv_, zgemv_;
 lr_trmm strmm_, dtrmm_, ctrmm_, ztrmm_, strsm_, dtrsm_, ctrsm_, ztrsm_;
 lr_herk ssyrk_, dsyrk_, csyrk_, zsyrk_, cherk_, zherk_;
+
+void dpotrf_(const char *triangle, const int *n, double *a, const int *lda, int *info, size_t);
+void dtrtri_(const char *triangle, const char *diagonal, const int *n, double *a, const int *lda,
+             int *info, size_t, size_t);
+void dsyevd_(const char *job, const char *triangle, const int *n, double *a, const int *lda,
+             double *values, double *work, const int *lwork, int *iwork, const int *liwork,
+             int *info, size_t, size_t);
+void dsyevr_(const char *job, const char *range, const char *triangle, const int *n, double *a,
+             const int *lda, const double *least, const double *most, const int *first,
+             const int *last, const double *tolerance, int *found, double *values, double *vectors,
+             const int *ldv, int *supports, double *work, const int *lwork, int *iwork,
+             const int *liwork, int *info, size_t, size_t, size_t);
 
 /* Between these two calls the BLAS runs serially, as our tasks need for speed and for repeatable
  * bits. The setting is the process's, so it returns when the last user is done. */
