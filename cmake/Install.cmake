@@ -12,10 +12,12 @@ install(TARGETS linrail EXPORT Linrail)
 install(TARGETS linrail_command)
 install(DIRECTORY include/linrail TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
-if(TARGET linrail_cuda)
-    # The library looks for its plug-in in its own folder only.
-    install(TARGETS linrail_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
-endif()
+# The library looks for its plug-ins in its own folder only.
+foreach(plugin linrail_cuda linrail_hdf5)
+    if(TARGET ${plugin})
+        install(TARGETS ${plugin} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+    endif()
+endforeach()
 
 # The shared library brings its own dependencies, so the exported target is the whole package.
 install(EXPORT Linrail NAMESPACE Linrail:: FILE LinrailConfig.cmake DESTINATION ${package_folder})

@@ -193,16 +193,19 @@ static linrail_status refuse_count(lr_task *task, market_reader *reader) {
                               : "it is truncated, or the size line is wrong");
 }
 
-/* Row offsets take memory that no entry vouches for, so a huge row count must be plausible. */
+/* Row offsets and names take memory that no entry vouches for, so a huge count must be plausible.
+ */
 static linrail_status check_row_count(lr_task *task, const lr_market_header *header) {
     const int64_t rows_on_trust = 1 << 25;
     const int64_t rows_per_entry = 1000;
-    if (header->rows <= rows_on_trust || header->rows / rows_per_entry <= header->entries)
+    bool by_columns = task->expects_names && header->columns > header->rows;
+    int64_t count = by_columns ? header->columns : header->rows;
+    if (count <= rows_on_trust || count / rows_per_entry <= header->entries)
         return LINRAIL_OK;
     return LR_REFUSE(task, header->size_line,
-                     "the size line claims %" PRId64 " rows for only %" PRId64
+                     "the size line claims %" PRId64 " %s for only %" PRId64
                      " entries; nearly all would be empty, so it is taken to be wrong",
-                     header->rows, header->entries);
+                     count, by_columns ? "columns" : "rows", header->entries);
 }
 
 static linrail_status new_triplets(lr_task *task, market_reader *reader) {
@@ -239,6 +242,8 @@ static linrail_status read_triplets(lr_task *task, market_reader *reader, linrai
     LR_TRY(new_triplets(task, reader));
     LR_TRY(lr_parse_records(task, &reader->records, parse_entry, reader));
     LR_TRY(lr_apply_symmetry(task, reader->header.symmetry, triplets));
+    if (task->transposes && result_symmetry(reader) == LINRAIL_GENERAL)
+        lr_transpose_triplets(triplets);
     if (reader->header.is_array)
         LR_TRY(lr_run_ranges(task, triplets->count, LR_POLL_INTERVAL, 0, drop_zeros, triplets));
     LR_TRY(lr_assemble_or_adopt(task, triplets, reader->scalar, matrix));

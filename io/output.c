@@ -83,7 +83,7 @@ static linrail_status open_special(lr_output *output, bool is_fifo) {
 /* Creates the file under a temporary name, or gives one to the unnamed file that is open. */
 static bool take_name(lr_output *output, const char *name, mode_t mode) {
     if (output->descriptor < 0) {
-        output->descriptor = open(name, O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, mode);
+        output->descriptor = open(name, O_RDWR | O_CLOEXEC | O_CREAT | O_EXCL, mode);
         return output->descriptor >= 0;
     }
     char unnamed[64];
@@ -109,7 +109,7 @@ static linrail_status take_free_name(lr_output *output, mode_t mode) {
 static linrail_status open_temporary(lr_output *output, mode_t mode) {
     char folder[PATH_MAX];
     if (access(own_descriptors, X_OK) == 0 && name_beside(folder, output->target, "."))
-        output->descriptor = open(folder, O_WRONLY | O_CLOEXEC | O_TMPFILE, mode);
+        output->descriptor = open(folder, O_RDWR | O_CLOEXEC | O_TMPFILE, mode);
     return output->descriptor >= 0 ? LINRAIL_OK : take_free_name(output, mode);
 }
 
@@ -187,6 +187,13 @@ linrail_status lr_write_output(lr_output *output, const char *data, int64_t size
     }
     output->unsynced_bytes += size;
     return output->unsynced_bytes < BYTES_PER_SYNC ? LINRAIL_OK : sync_replacement(output);
+}
+
+linrail_status lr_write_output_at(lr_output *output, int64_t offset, const char *data,
+                                  int64_t size) {
+    if (lseek(output->descriptor, offset, SEEK_SET) < 0)
+        return fail(output, errno);
+    return lr_write_output(output, data, size);
 }
 
 static linrail_status commit(lr_output *output) {

@@ -22,6 +22,10 @@ linrail_status lr_open_output(lr_task *task, lr_output *output);
 
 linrail_status lr_write_output(lr_output *output, const char *data, int64_t size);
 
+/* For a format that is not written in order. The output may not be direct, and can be read too. */
+linrail_status lr_write_output_at(lr_output *output, int64_t offset, const char *data,
+                                  int64_t size);
+
 /* Puts the file in place if `status` is LINRAIL_OK, and otherwise discards it. */
 linrail_status lr_close_output(lr_output *output, linrail_status status);
 

@@ -3,6 +3,7 @@
 #define LR_IO_TABLE_H
 
 #include "contents.h"
+#include "names.h"
 #include "records.h"
 #include "table_cells.h"
 
@@ -25,5 +26,21 @@ linrail_status lr_find_table_layout(lr_task *task, lr_text text, lr_table *table
 linrail_status lr_find_decimal_mark(lr_task *task, lr_table *table);
 
 linrail_status lr_read_table(lr_task *task, lr_text text, linrail_dense *matrix);
+
+/* The same without the zeros, and never dense in memory. */
+linrail_status lr_read_sparse_table(lr_task *task, lr_text text, lr_table *table,
+                                    linrail_sparse *matrix);
+
+/* Whether the cell is a word such as "gene_id", which stands above a column of names. */
+bool lr_heads_names(lr_cell cell);
+
+/* A cell's text, in which a doubled quote is one; NULL if memory ran out. */
+const char *lr_keep_cell(lr_name_store *store, lr_cell cell);
+
+/* Each leaves `names` as it is if the table, which was read from `text`, has none. */
+linrail_status lr_read_row_names(lr_task *task, const lr_table *table, int64_t rows,
+                                 lr_name_store *store, const char ***names);
+linrail_status lr_read_column_names(lr_task *task, lr_text text, const lr_table *table,
+                                    lr_name_store *store, const char ***names);
 
 #endif

@@ -226,9 +226,16 @@ static void find_numeric_names(lr_task *task, const table_sample *sample, int fi
         table->names = 1;
         return;
     }
-    if (first == 0 || !rows_are_numbered(sample, first))
+    if (first == 0)
         return;
     bool has_short_header = sample->shapes[first - 1].width == table->width - 1;
+    if (task->expects_names && table->width > 2 &&
+        (has_short_header || lr_heads_names(sample->shapes[first - 1].first))) {
+        table->names = 1;
+        return;
+    }
+    if (!rows_are_numbered(sample, first))
+        return;
     if (has_short_header && table->separator == ',' && table->width == 2 &&
         count_in(sample->shapes[first].last) >= 0)
         return; /* such as 1,5 and 2,25, which lr_find_decimal_mark settles */
@@ -259,6 +266,7 @@ static void warn_of_titles(lr_task *task, const table_sample *sample, int first,
         const line_shape *shape = &sample->shapes[line];
         bool is_suspect = line + 1 == first ? shape->numbers > 0 : shape->numbers == shape->width;
         is_suspect |= line + 1 == first && table->width == 1 && !starts_as_word(shape->first.text);
+        is_suspect &= !task->expects_names || !lr_heads_names(shape->first);
         if (is_suspect && !is_cornered_header(sample, line, table))
             lr_task_warn(task, "line %" PRId64 " is skipped as a title, though it may hold values",
                          sample->lines[line].line);
@@ -306,6 +314,9 @@ linrail_status lr_find_table_layout(lr_task *task, lr_text text, lr_table *table
     table->names = shape->names;
     table->is_complex = shape->is_complex;
     int first = find_first_row(sample, model, table);
+    if (task->expects_names && first == 0 && sample->count > 1 &&
+        lr_heads_names(sample->shapes[0].first))
+        first++; /* a header of numbers */
     table->model_line = sample->lines[lr_max(model, first)].line;
     table->body = sample->lines[first];
     table->heading = first > 0 ? sample->lines[first - 1].begin : NULL;

@@ -1,11 +1,16 @@
 /* The rows of a text table. */
 #include "base/scalar.h"
+#include "base/sort.h"
 #include "table.h"
+#include "triplets.h"
 
 typedef struct table_reader {
     const lr_task *task;
     lr_table table;
     linrail_dense *matrix;
+    /* For a sparse result: each row's nonzeros, and once there are arrays, its next place. */
+    int64_t *places;
+    lr_triplets triplets;
     atomic_bool has_complex;
     atomic_bool has_grouped;
 } table_reader;
@@ -38,9 +43,17 @@ static const char *cell_fault_cause(const lr_table *table, lr_span text, int64_t
                     : "is not a number";
 }
 
+static void note_nonzero(const table_reader *reader, int64_t row, int64_t column, lr_value value) {
+    int64_t place = reader->places[row]++;
+    if (reader->triplets.values)
+        lr_set_triplet(&reader->triplets, place, (int32_t)row, (int32_t)column, value);
+}
+
 static bool read_value(table_reader *reader, const lr_record *record, lr_span text,
                        int64_t column) {
     const linrail_dense *matrix = reader->matrix;
+    if (reader->places && lr_span_length(text) == 1 && *text.begin == '0')
+        return true;
     lr_value value;
     lr_cell_kind kind = lr_read_cell(text, reader->table.mark, &value);
     int base = !reader->task->options.zero_based;
@@ -56,6 +69,8 @@ static bool read_value(table_reader *reader, const lr_record *record, lr_span te
     if (matrix->values)
         lr_store_value(matrix->values, matrix->scalar, record->number * matrix->columns + column,
                        value);
+    else if (reader->places && !lr_value_is_zero(value))
+        note_nonzero(reader, record->number, column, value);
     return true;
 }
 
@@ -112,23 +127,66 @@ static void warn_of_summary(lr_task *task, const lr_table *table, const lr_recor
                 last_row.line, lr_quote(name.text).text);
 }
 
-linrail_status lr_read_table(lr_task *task, lr_text text, linrail_dense *matrix) {
-    table_reader reader = {.task = task, .matrix = matrix};
-    LR_TRY(lr_find_table_layout(task, text, &reader.table));
-    LR_TRY(lr_find_decimal_mark(task, &reader.table));
-    lr_records rows;
-    LR_TRY(lr_count_records(task, reader.table.body, lr_is_table_record, &rows));
-    if (lr_max(rows.count, reader.table.width) > LR_LARGEST_DIMENSION)
+static linrail_status find_rows(lr_task *task, lr_text text, lr_table *table, lr_records *rows) {
+    LR_TRY(lr_find_table_layout(task, text, table));
+    LR_TRY(lr_find_decimal_mark(task, table));
+    LR_TRY(lr_count_records(task, table->body, lr_is_table_record, rows));
+    if (lr_max(rows->count, table->width) > LR_LARGEST_DIMENSION)
         return LR_REFUSE(task, LR_NO_LINE, "the table has more than %d rows or columns",
                          LR_LARGEST_DIMENSION);
+    return LINRAIL_OK;
+}
+
+static void warn_of_guesses(lr_task *task, const table_reader *reader, const lr_records *rows) {
+    warn_of_summary(task, &reader->table, rows);
+    if (reader->has_grouped)
+        lr_task_warn(task, "some numbers are read as having thousands marks, and a decimal %s",
+                     reader->table.mark == '.' ? "point" : "comma");
+}
+
+linrail_status lr_read_table(lr_task *task, lr_text text, linrail_dense *matrix) {
+    table_reader reader = {.task = task, .matrix = matrix};
+    lr_records rows;
+    LR_TRY(find_rows(task, text, &reader.table, &rows));
     LR_TRY(read_rows(task, &reader, &rows));
     if (reader.has_complex && !lr_is_complex(matrix->scalar)) {
         reader.table.is_complex = true;
         LR_TRY(read_rows(task, &reader, &rows));
     }
-    warn_of_summary(task, &reader.table, &rows);
-    if (reader.has_grouped)
-        lr_task_warn(task, "some numbers are read as having thousands marks, and a decimal %s",
-                     reader.table.mark == '.' ? "point" : "comma");
+    warn_of_guesses(task, &reader, &rows);
     return LINRAIL_OK;
+}
+
+/* One pass counts the nonzeros, and the next stores them. */
+static linrail_status read_nonzeros(lr_task *task, table_reader *reader, const lr_records *rows,
+                                    linrail_sparse *matrix) {
+    reader->places = LR_ZEROS(&task->pool, int64_t, rows->count + 1);
+    if (!reader->places)
+        return LINRAIL_OUT_OF_MEMORY;
+    LR_TRY(lr_parse_records(task, rows, parse_row, reader));
+    lr_counts_to_starts(reader->places, rows->count);
+    lr_triplets *triplets = &reader->triplets;
+    *triplets = (lr_triplets){.rows = rows->count,
+                              .columns = reader->table.width - reader->table.names,
+                              .count = reader->places[rows->count],
+                              .scalar = reader->has_complex ? LINRAIL_COMPLEX128 : LINRAIL_FLOAT64,
+                              .source = rows};
+    LR_TRY(lr_allocate_triplets(task, triplets->count, triplets));
+    LR_TRY(lr_parse_records(task, rows, parse_row, reader));
+    if (task->transposes)
+        lr_transpose_triplets(triplets);
+    return lr_assemble_or_adopt(task, triplets, triplets->scalar, matrix);
+}
+
+linrail_status lr_read_sparse_table(lr_task *task, lr_text text, lr_table *table,
+                                    linrail_sparse *matrix) {
+    linrail_dense no_storage = {.scalar = LINRAIL_FLOAT64};
+    table_reader reader = {.task = task, .matrix = &no_storage};
+    lr_records rows;
+    LR_TRY(find_rows(task, text, &reader.table, &rows));
+    *table = reader.table;
+    linrail_status status = read_nonzeros(task, &reader, &rows, matrix);
+    lr_free_triplets(task, &reader.triplets);
+    warn_of_guesses(task, &reader, &rows);
+    return status;
 }

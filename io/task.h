@@ -19,6 +19,8 @@ typedef struct lr_task {
     linrail_context *context;
     const char *path;
     linrail_read_options options;
+    bool transposes;    /* a general sparse matrix, as it is assembled */
+    bool expects_names; /* of a table's rows and columns, which settles some doubts */
     linrail_stage stage;
     lr_pool pool;
     double done; /* the share of the stage last reported */

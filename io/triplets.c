@@ -26,6 +26,14 @@ void lr_free_triplets(lr_task *task, lr_triplets *triplets) {
     lr_free(task->context, triplets->values);
 }
 
+void lr_transpose_triplets(lr_triplets *triplets) {
+    lr_triplets original = *triplets;
+    triplets->rows = original.columns;
+    triplets->columns = original.rows;
+    triplets->row_of = original.column_of;
+    triplets->column_of = original.row_of;
+}
+
 int64_t lr_triplet_line(const lr_triplets *triplets, int64_t entry) {
     return lr_find_record(triplets->source, entry % triplets->source->count).line;
 }

@@ -36,6 +36,8 @@ static inline void lr_set_triplet(const lr_triplets *triplets, int64_t entry, in
     lr_store_value(triplets->values, triplets->scalar, entry, value);
 }
 
+void lr_transpose_triplets(lr_triplets *triplets);
+
 int64_t lr_triplet_line(const lr_triplets *triplets, int64_t entry);
 
 /* Sums duplicates in file order and in double precision, then rounds to `scalar`. The caller frees

@@ -1,4 +1,6 @@
-/* Loads the CUDA plug-in from the core library's own folder, and starts the GPU. */
+/* Loads plug-ins from the core library's own folder, and starts the GPU. */
+#include "backend/plugin.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
@@ -8,8 +10,6 @@
 
 #include "backend/devices.h"
 #include "backend/staging.h"
-
-#define PLUGIN_NAME "liblinrail_cuda.so"
 
 /* Resolved at load, since the loader's name for the library may be relative to a working directory
  * that the program later leaves. */
@@ -23,20 +23,25 @@ __attribute__((constructor)) static void find_library_folder(void) {
         library_folder[0] = '\0';
 }
 
-/* The plug-in is never unloaded: the CUDA runtime inside it has handlers to run at exit. */
-static lr_plugin_open *load_plugin(char *why_not, size_t capacity) {
-    char path[PATH_MAX + sizeof PLUGIN_NAME + 1];
-    snprintf(path, sizeof path, "%s/" PLUGIN_NAME, library_folder);
+void *lr_find_plugin(const char *name, const char *symbol, const char *need, char *why_not,
+                     size_t capacity) {
+    char path[PATH_MAX + NAME_MAX + 1];
+    snprintf(path, sizeof path, "%s/%s", library_folder, name);
     if (access(path, F_OK) != 0) {
-        snprintf(why_not, capacity,
-                 "there is no " PLUGIN_NAME " in %.300s; build Linrail with a CUDA toolkit",
-                 library_folder);
+        snprintf(why_not, capacity, "there is no %s in %.300s; build Linrail with %s", name,
+                 library_folder, need);
         return NULL;
     }
     void *plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    void *symbol = plugin ? dlsym(plugin, "linrail_plugin_open") : NULL;
-    if (!symbol)
+    void *address = plugin ? dlsym(plugin, symbol) : NULL;
+    if (!address)
         snprintf(why_not, capacity, "the plug-in did not load: %s", dlerror());
+    return address;
+}
+
+static lr_plugin_open *load_plugin(char *why_not, size_t capacity) {
+    void *symbol = lr_find_plugin("liblinrail_cuda.so", "linrail_plugin_open", "a CUDA toolkit",
+                                  why_not, capacity);
     lr_plugin_open *open_device = NULL;
     memcpy(&open_device, &symbol, sizeof symbol);
     return open_device;

@@ -1,0 +1,41 @@
+find_package(HDF5 1.10.5 QUIET COMPONENTS C)
+if(NOT HDF5_FOUND AND LINRAIL_HDF5 STREQUAL "AUTO")
+    message(STATUS "HDF5 was not found, so 10x HDF5 and h5ad files will not be read or written")
+    return()
+elseif(NOT HDF5_FOUND)
+    message(FATAL_ERROR "LINRAIL_HDF5 is on, but HDF5 1.10.5 or later was not found")
+endif()
+find_package(Threads REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(linrail_hdf5 MODULE ${sources})
+target_include_directories(linrail_hdf5 PRIVATE ${PROJECT_SOURCE_DIR}/include
+                           ${PROJECT_SOURCE_DIR}/src ..)
+target_compile_options(linrail_hdf5 PRIVATE -fno-semantic-interposition)
+target_link_libraries(linrail_hdf5 PRIVATE HDF5::HDF5 ZLIB::ZLIB Threads::Threads)
+target_link_options(linrail_hdf5 PRIVATE LINKER:--as-needed LINKER:--no-undefined
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(linrail_hdf5 PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+# libdeflate inflates faster than zlib. Its archive is preferred, if that can be part of a shared
+# object, since the plug-in then runs where libdeflate is not installed.
+option(LINRAIL_LIBDEFLATE "Inflate HDF5's chunks with libdeflate, if it is found" ON)
+find_path(DEFLATE_INCLUDE_DIR libdeflate.h)
+find_library(DEFLATE_ARCHIVE libdeflate.a)
+find_library(DEFLATE_LIBRARY deflate)
+if(LINRAIL_LIBDEFLATE AND DEFLATE_INCLUDE_DIR AND DEFLATE_LIBRARY)
+    if(DEFLATE_ARCHIVE)
+        include(CheckCSourceCompiles)
+        set(CMAKE_REQUIRED_LINK_OPTIONS -shared)
+        set(CMAKE_REQUIRED_LIBRARIES -Wl,--whole-archive ${DEFLATE_ARCHIVE} -Wl,--no-whole-archive
+                                     -Wl,--exclude-libs,ALL)
+        check_c_source_compiles("int main(void) { return 0; }" DEFLATE_ARCHIVE_FITS)
+    endif()
+    target_compile_definitions(linrail_hdf5 PRIVATE LR_HAS_LIBDEFLATE)
+    target_include_directories(linrail_hdf5 SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR})
+    if(DEFLATE_ARCHIVE_FITS)
+        target_link_libraries(linrail_hdf5 PRIVATE ${DEFLATE_ARCHIVE})
+    else()
+        target_link_libraries(linrail_hdf5 PRIVATE ${DEFLATE_LIBRARY})
+    endif()
+endif()

@@ -1,0 +1,102 @@
+/* The names of a table's rows and columns. */
+#include "table.h"
+
+bool lr_heads_names(lr_cell cell) {
+    static const char *const stems[] = {"gene",    "genes", "feature", "features", "symbol",
+                                        "entrez",  "cell",  "cells",   "barcode",  "barcodes",
+                                        "ensembl", "index", "id",      "name",     "entrezgene"};
+    static const char *const endings[] = {"", "id", "ids", "name", "names", "symbol"};
+    for (size_t stem = 0; stem < LR_COUNT(stems); stem++) {
+        size_t length = strlen(stems[stem]);
+        if (length > lr_span_length(cell.text) ||
+            !lr_span_is((lr_span){cell.text.begin, cell.text.begin + length}, stems[stem]))
+            continue;
+        lr_span rest = {cell.text.begin + length, cell.text.end};
+        rest.begin += lr_span_length(rest) > 1 && strchr("_ .", *rest.begin);
+        for (size_t ending = 0; ending < LR_COUNT(endings); ending++)
+            if (lr_span_is(rest, endings[ending]))
+                return true;
+    }
+    return false;
+}
+
+const char *lr_keep_cell(lr_name_store *store, lr_cell cell) {
+    char *name = (char *)lr_keep_name(store, cell.text.begin, lr_span_length(cell.text));
+    if (!name || !cell.is_quoted)
+        return name;
+    char *end = name;
+    for (const char *next = name; *next; next += next[0] == '"' && next[1] == '"' ? 2 : 1)
+        *end++ = *next;
+    *end = '\0';
+    return name;
+}
+
+static bool is_blank_cell(lr_cell cell) {
+    return cell.text.begin == cell.text.end;
+}
+
+/* The first cell before the values that is not an empty margin. */
+static lr_cell row_name(const lr_table *table, const char *line) {
+    lr_cells cells = lr_split_line(line, table->separator);
+    lr_cell cell = {{line, line}, false};
+    for (int64_t column = 0; column < table->names && is_blank_cell(cell); column++)
+        lr_next_cell(&cells, &cell);
+    return cell;
+}
+
+linrail_status lr_read_row_names(lr_task *task, const lr_table *table, int64_t rows,
+                                 lr_name_store *store, const char ***names) {
+    lr_text text = table->body;
+    if (is_blank_cell(row_name(table, text.begin)))
+        return LINRAIL_OK;
+    *names = lr_new_names(store, rows);
+    for (int64_t row = 0; !store->pool.failed && lr_seek_record(&text, lr_is_table_record); row++) {
+        (*names)[row] = lr_keep_cell(store, row_name(table, text.begin));
+        lr_skip_line(&text);
+    }
+    return lr_task_poll(task);
+}
+
+static int64_t count_cells(const char *line, char separator) {
+    lr_cells cells = lr_split_line(line, separator);
+    lr_cell cell;
+    int64_t count = 0;
+    while (lr_next_cell(&cells, &cell))
+        count++;
+    return count;
+}
+
+/* The text of a comment on the line above the values, as NumPy writes a header; or NULL. */
+static const char *commented_header(lr_text text, const lr_table *table) {
+    if (table->body.begin == text.begin)
+        return NULL;
+    const char *line = table->body.begin - 1;
+    while (line > text.begin && line[-1] != '\n')
+        line--;
+    return *line == '#' ? line + 1 : NULL;
+}
+
+linrail_status lr_read_column_names(lr_task *task, lr_text text, const lr_table *table,
+                                    lr_name_store *store, const char ***names) {
+    const char *header = table->heading ? table->heading : commented_header(text, table);
+    int64_t columns = table->width - table->names;
+    int64_t count = header ? count_cells(header, table->separator) : 0;
+    if (count < columns || count > table->width) {
+        if (table->heading)
+            lr_task_warn(task,
+                         "the line above the values has %" PRId64 " cells for %" PRId64
+                         " columns, so the columns are numbered instead",
+                         count, columns);
+        else if (table->names > 0)
+            lr_task_warn(task, "there is no header: line %" PRId64 " is read as values",
+                         table->body.line);
+        return LINRAIL_OK;
+    }
+    *names = lr_new_names(store, columns);
+    lr_cells cells = lr_split_line(header, table->separator);
+    lr_cell cell;
+    for (int64_t column = columns - count; *names && lr_next_cell(&cells, &cell); column++)
+        if (column >= 0)
+            (*names)[column] = lr_keep_cell(store, cell);
+    return lr_task_poll(task);
+}

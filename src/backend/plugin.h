@@ -1,0 +1,12 @@
+/* Plug-ins, which lie in the core library's own folder. */
+#ifndef LR_BACKEND_PLUGIN_H
+#define LR_BACKEND_PLUGIN_H
+
+#include <stddef.h>
+
+/* The address of `symbol` in the plug-in `name`, or NULL and a cause. `need` is what building it
+ * takes. It is never unloaded, since the libraries behind it have handlers to run at exit. */
+void *lr_find_plugin(const char *name, const char *symbol, const char *need, char *why_not,
+                     size_t capacity);
+
+#endif
