@@ -52,8 +52,10 @@ linrail_status lr_widen_block(lr_eigenblock *block, int64_t width) {
     move_columns(block, old.active, 0, old.active.columns, block->active, old.locked.columns, 1);
     lr_store_drop(&solver->store, old.locked.values);
     lr_store_drop(&solver->store, old.active.values);
-    lr_add_random_columns(solver, lr_panel_columns(block->active, old.width, width - old.width), 0,
-                          1);
+    int64_t filled = old.locked.columns + old.active.columns;
+    if (filled < width)
+        lr_add_random_columns(solver, lr_panel_columns(block->active, filled, width - filled), 0,
+                              1);
     return lr_failure(solver->context);
 }
 

@@ -10,7 +10,7 @@ typedef struct lr_eigenblock {
     int64_t width;   /* of V and X together; even */
     lr_panel locked; /* has room for all wanted vectors, and zeros there */
     lr_panel active;
-    lr_panel images; /* A X, after a survey or a Rayleigh-Ritz step */
+    lr_panel images; /* A X, whenever the values are new */
     lr_panel spare;
     double *small; /* on the device: width + 2 rows of the width */
     /* These lie on the host, and the last two have an entry for each column of V and then of X. */
@@ -19,8 +19,8 @@ typedef struct lr_eigenblock {
     double *residuals; /* as of the last Rayleigh-Ritz step */
 } lr_eigenblock;
 
-/* Gives an empty block, or a narrower one, this width. The new columns are random, and all become
- * active. */
+/* Gives this width to a block that has an even number of columns, or none. The new columns are
+ * random, and all become active. */
 linrail_status lr_widen_block(lr_eigenblock *block, int64_t width);
 
 /* x -= V V^T x */

@@ -20,9 +20,9 @@ enum {
 static const double LEAST_GAP = 0.004;
 /* The last value lies below its eigenvalue, so the cut moves this share of the way to the wanted.
  */
-static const double CUT_LIFT = 0.1;
+static const double CUT_LIFT = 0.2;
 /* A few steps too many cost less than another round. */
-static const double SPARE_GAIN = 1.5;
+static const double SPARE_GAIN = 0.5;
 
 static double rate_at(lr_filter filter, double value) {
     return acosh(fmax(1, (2 * value - filter.cut - filter.low) / (filter.cut - filter.low)));
@@ -86,7 +86,7 @@ static int64_t steps_between_deflations(const lr_eigenblock *block, lr_filter fi
     return (int64_t)fmax(1, fmin(steps, (double)filter.degree));
 }
 
-linrail_status lr_apply_filter(lr_eigenblock *block, lr_filter filter, double progress) {
+linrail_status lr_apply_filter(lr_eigenblock *block, lr_filter filter) {
     lr_eigensolver *solver = block->solver;
     double scale = 2 / (filter.cut - filter.low);
     double shift = -scale * (filter.cut + filter.low) / 2;
@@ -99,7 +99,6 @@ linrail_status lr_apply_filter(lr_eigenblock *block, lr_filter filter, double pr
                                                    .terms = {{shift, block->active}}});
     lr_swap_panels(&block->active, previous);
     for (int64_t degree = 1; degree < filter.degree; degree++) {
-        LR_TRY(lr_progress(solver->context, "pca", progress));
         if (degree % period == 0)
             lr_deflate(block, block->active);
         if (degree % period == 0 && period > 1)

@@ -31,6 +31,6 @@ lr_filter lr_choose_filter(const lr_eigenblock *block, lr_filter_history *histor
                            bool *ends_round);
 
 /* Applies it to the active columns. It needs their images, and uses them up. */
-linrail_status lr_apply_filter(lr_eigenblock *block, lr_filter filter, double progress);
+linrail_status lr_apply_filter(lr_eigenblock *block, lr_filter filter);
 
 #endif

@@ -5,6 +5,7 @@
 #include <float.h>
 
 #include "eigen/filter.h"
+#include "eigen/lanczos.h"
 #include "eigen/whole.h"
 
 enum {
@@ -20,7 +21,6 @@ typedef struct iteration {
     lr_eigenblock block;
     lr_filter_history history;
     double first_deficit;
-    double progress;
     int64_t judged_steps; /* as of the last judgement */
     double judged_deficit;
     int widenings;
@@ -33,12 +33,12 @@ typedef enum verdict {
     STALLED
 } verdict;
 
-/* A GPU's products cost the same up to the end of a tile, and the host's by the strip. */
+/* The host pays for each column, and a GPU more for the order of the projected problems. */
 static int64_t first_width(const lr_eigensolver *solver) {
     int64_t count = solver->pairs->count;
     if (solver->device->is_host)
         return lr_round_up(count + lr_max(12, 3 * count / 5), 8);
-    return lr_round_up(count + lr_max(24, 3 * count / 5), 64);
+    return lr_max(64, lr_round_up(count + 3 * count / 4, 32));
 }
 
 /* How many steps take as long as LAPACK does on the whole matrix. */
@@ -72,10 +72,9 @@ static void lock_converged(lr_eigenblock *block) {
 static linrail_status run_round(iteration *run) {
     lr_eigenblock *block = &run->block;
     for (;;) {
-        LR_TRY(lr_progress(block->solver->context, "pca", run->progress));
         bool ends_round = false;
         lr_filter filter = lr_choose_filter(block, &run->history, &ends_round);
-        LR_TRY(lr_apply_filter(block, filter, run->progress));
+        LR_TRY(lr_apply_filter(block, filter));
         LR_TRY(lr_orthonormalize(block, ends_round));
         if (ends_round)
             return lr_rayleigh_ritz(block);
@@ -109,37 +108,53 @@ static verdict judge_round(iteration *run) {
     run->history.deficit = deficit_of(&run->block);
     if (run->history.deficit == 0)
         return CONVERGED;
-    run->progress = fmax(run->progress, 1 - run->history.deficit / run->first_deficit);
     lock_converged(&run->block);
     return judge_speed(run);
 }
 
-/* Random columns are close enough to orthonormal for a first look. */
-static linrail_status start(iteration *run, int64_t width) {
-    lr_eigenblock *block = &run->block;
-    bool is_new = block->width == 0;
-    LR_TRY(lr_widen_block(block, width));
-    if (!is_new)
-        LR_TRY(lr_orthonormalize(block, false));
-    run->history =
-        (lr_filter_history){.deficit = is_new ? run->first_deficit : run->history.deficit};
+static void forget_history(iteration *run, double deficit) {
+    run->history = (lr_filter_history){.deficit = deficit};
     run->judged_steps = 0;
-    run->judged_deficit = run->history.deficit;
-    return lr_estimate_values(block);
+    run->judged_deficit = deficit;
+}
+
+/* Random columns are close enough to orthonormal for a first look. */
+static linrail_status start(iteration *run, verdict *outcome) {
+    lr_eigenblock *block = &run->block;
+    lr_eigensolver *solver = block->solver;
+    int64_t width = first_width(solver);
+    run->first_deficit = fmax(1, -log(fmax(solver->pairs->tolerance, 100 * DBL_EPSILON)));
+    forget_history(run, run->first_deficit);
+    LR_TRY(lr_try_lanczos(solver, width, &block->active));
+    bool is_random = block->active.columns == 0;
+    block->active.columns = is_random ? 0 : width;
+    LR_TRY(lr_widen_block(block, width));
+    if (is_random)
+        return lr_estimate_values(block);
+    LR_TRY(lr_orthonormalize(block, true));
+    LR_TRY(lr_rayleigh_ritz(block));
+    *outcome = judge_round(run);
+    return LINRAIL_OK;
+}
+
+static linrail_status widen(iteration *run) {
+    run->widenings++;
+    forget_history(run, run->history.deficit);
+    LR_TRY(lr_widen_block(&run->block, 2 * run->block.width));
+    LR_TRY(lr_orthonormalize(&run->block, false));
+    return lr_estimate_values(&run->block);
 }
 
 static linrail_status iterate(iteration *run, verdict *outcome) {
-    lr_eigensolver *solver = run->block.solver;
-    run->first_deficit = fmax(1, -log(fmax(solver->pairs->tolerance, 100 * DBL_EPSILON)));
-    LR_TRY(start(run, first_width(solver)));
-    do {
+    LR_TRY(start(run, outcome));
+    while (*outcome == GO_ON || *outcome == WIDEN) {
+        double done = 1 - run->history.deficit / run->first_deficit;
+        LR_TRY(lr_eigensolver_progress(run->block.solver, done));
+        if (*outcome == WIDEN)
+            LR_TRY(widen(run));
         LR_TRY(run_round(run));
         *outcome = judge_round(run);
-        if (*outcome == WIDEN) {
-            run->widenings++;
-            LR_TRY(start(run, 2 * run->block.width));
-        }
-    } while (*outcome == GO_ON || *outcome == WIDEN);
+    }
     return LINRAIL_OK;
 }
 
@@ -160,7 +175,6 @@ static linrail_status solve(lr_eigensolver *solver) {
                        (long long)solver->pairs->products, exp(run.history.deficit),
                        (long long)solver->pairs->count);
     lr_eigensolver_release(solver);
-    *solver = lr_eigensolver_for(a, solver->pairs);
     return lr_solve_whole(solver);
 }
 

@@ -16,6 +16,14 @@ lr_eigensolver lr_eigensolver_for(const lr_symmetric *a, lr_eigenpairs *pairs) {
 void lr_eigensolver_release(lr_eigensolver *solver) {
     lr_store_release(&solver->store);
     lr_pool_release(&solver->pool);
+    solver->work = NULL;
+    solver->work_bytes = 0;
+    solver->draw_capacity = 0;
+}
+
+linrail_status lr_eigensolver_progress(lr_eigensolver *solver, double fraction) {
+    solver->progress = fmax(solver->progress, fraction);
+    return lr_progress(solver->context, "pca", solver->progress);
 }
 
 lr_panel lr_new_panel(lr_eigensolver *solver, int64_t rows, int64_t columns) {
@@ -57,13 +65,13 @@ void lr_multiply_panels(lr_eigensolver *solver, lr_panel_product job) {
 linrail_status lr_apply_with_terms(lr_eigensolver *solver, lr_panel out, double weight, lr_panel x,
                                    const lr_term terms[2]) {
     const lr_symmetric *a = solver->a;
-    LR_TRY(lr_failure(solver->context));
+    LR_TRY(lr_eigensolver_progress(solver, 0));
     solver->pairs->products++;
-    if (a->matrix.values) {
+    if (a->matrix.values) { /* the host is fastest along A's rows, and a GPU along its columns */
         lr_multiply_panels(solver, (lr_panel_product){.c = out,
                                                       .weight = weight,
                                                       .a = a->matrix,
-                                                      .transposes_a = true,
+                                                      .transposes_a = !solver->device->is_host,
                                                       .b = x,
                                                       .terms = {terms[0], terms[1]}});
         return LINRAIL_OK;

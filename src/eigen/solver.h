@@ -15,6 +15,7 @@ typedef struct lr_eigensolver {
     lr_pool pool;
     void *work; /* of products */
     int64_t work_bytes;
+    double progress;
     uint64_t seed;
     double *draws; /* on the host and on the device, for random panels */
     double *placed_draws;
@@ -40,7 +41,12 @@ static inline int64_t lr_panel_bytes(lr_panel panel) {
 }
 
 lr_eigensolver lr_eigensolver_for(const lr_symmetric *a, lr_eigenpairs *pairs);
+
+/* Releases all memory, and leaves the solver ready for use. */
 void lr_eigensolver_release(lr_eigensolver *solver);
+
+/* Tells the caller of progress, which never goes back, so a fraction of 0 only polls. */
+linrail_status lr_eigensolver_progress(lr_eigensolver *solver, double fraction);
 
 /* Zeros, on the device and on the host. Take several, and then check once. */
 lr_panel lr_new_panel(lr_eigensolver *solver, int64_t rows, int64_t columns);

@@ -27,7 +27,7 @@ static linrail_status apply_to_identity(lr_eigensolver *solver, lr_panel matrix)
     lr_panel units = lr_new_panel(solver, size, width);
     lr_panel images = lr_new_panel(solver, size, width);
     for (int64_t first = 0; first < size; first += width) {
-        LR_TRY(lr_progress(solver->context, "pca", (double)first / (double)size / 2));
+        LR_TRY(lr_eigensolver_progress(solver, (double)first / (double)size / 2));
         int64_t count = lr_min(width, size - first);
         memset(staged.values, 0, (size_t)lr_panel_bytes(staged));
         for (int64_t column = 0; column < count; column++)
@@ -83,7 +83,7 @@ static bool are_orthonormal(whole_problem *whole) {
 static linrail_status attempt(whole_problem *whole, bool selects, bool *is_accurate) {
     lr_eigensolver *host = &whole->host;
     lr_eigenpairs *pairs = host->pairs;
-    LR_TRY(lr_progress(host->context, "pca", 0.5));
+    LR_TRY(lr_eigensolver_progress(host, 0.5));
     copy_rows(whole->scratch, host->a->matrix);
     LR_TRY(lr_solve_dense_eigenproblem(
         host->context,
@@ -139,6 +139,7 @@ linrail_status lr_solve_whole(lr_eigensolver *solver) {
     solver->pairs->is_full = true;
     LR_TRY(bring_to_host(solver, &on_host.matrix));
     whole_problem whole = {.host = lr_eigensolver_for(&on_host, solver->pairs)};
+    whole.host.progress = solver->progress;
     linrail_status status = solve_on_host(&whole, !solver->a->matrix.values);
     lr_eigensolver_release(&whole.host);
     return status;

@@ -4,6 +4,7 @@
 
 #include <float.h>
 
+#include "backend/store.h"
 #include "eigen/leading.h"
 #include "panels.h"
 
@@ -14,7 +15,6 @@ typedef struct known {
     int64_t size;
     double *values;
     twin matrix;
-    void *work;
 } known;
 
 /* A = H A H, with H = I - 2 u u^T for a random unit u. */
@@ -67,10 +67,13 @@ static inline linrail_status apply_known(void *data, lr_panel x, lr_panel out) {
     lr_device *device = device_of(a->context);
     assert_aligned(x);
     assert_aligned(out);
-    lr_panel_product job = {.c = out, .weight = 1, .a = a->matrix.device, .b = x, .work = a->work};
-    assert_true(device->pca->multiply_bytes(device, &job) <= 16 * a->size * a->size * 8);
-    device->pca->multiply(device, &job);
-    return LINRAIL_OK;
+    lr_store store = {.device = device};
+    lr_panel_product job = {.c = out, .weight = 1, .a = a->matrix.device, .b = x};
+    job.work = lr_store_take(&store, device->pca->multiply_bytes(device, &job), 1);
+    if (job.work)
+        device->pca->multiply(device, &job);
+    lr_store_release(&store);
+    return job.work ? LINRAIL_OK : LINRAIL_OUT_OF_MEMORY;
 }
 
 static inline lr_symmetric symmetric_of(known *a, bool is_operator) {
@@ -79,7 +82,6 @@ static inline lr_symmetric symmetric_of(known *a, bool is_operator) {
         matrix.matrix = a->matrix.device;
         return matrix;
     }
-    a->work = dirty_work(a->context, 16 * a->size * a->size * 8);
     matrix.apply = apply_known;
     matrix.data = a;
     matrix.flops_per_vector = 2 * (double)(a->size * a->size);

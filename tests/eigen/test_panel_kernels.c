@@ -81,7 +81,8 @@ static void try_product(linrail_context *context, shape size, int variant) {
 
 static void multiplies(void **state) {
     const shape shapes[] = {{1, 1, 1},    {3, 5, 7},      {64, 64, 64},  {531, 67, 35},
-                            {33, 263, 9}, {37, 71, 1301}, {263, 1, 263}, {2, 3, 70001}};
+                            {33, 263, 9}, {37, 71, 1301}, {263, 1, 263}, {2, 3, 70001},
+                            {531, 8, 67}, {37, 8, 2051}};
     for (size_t index = 0; index < LR_COUNT(shapes); index++)
         for (int variant = 0; variant < VARIANTS; variant++) {
             begin_case("shape %zu, variant %d", index, variant);
@@ -159,6 +160,21 @@ static void combines(void **state) {
         }
 }
 
+/* The eigensolver's random columns are read from rows that overlap. */
+static void combines_overlapping_rows(void **state) {
+    uint64_t seed = 5;
+    lr_device *device = device_of(*state);
+    const int64_t count = 2 * 131 + 68;
+    const double *numbers = random_reals(&seed, count);
+    lr_combination job = {.c = twin_of(*state, blank_panel(131, 67)).device,
+                          .weight = 1,
+                          .a = {PLACED(*state, numbers, count), 131, 67, 2}};
+    device->pca->combine(device, &job);
+    lr_panel found = fetched(*state, job.c);
+    for (int64_t row = 0; row < found.rows; row++)
+        assert_memory_equal(at(found, row, 0), numbers + 2 * row, 67 * sizeof(double));
+}
+
 static void try_residuals(linrail_context *context, shape size) {
     uint64_t seed = 3;
     lr_device *device = device_of(context);
@@ -216,11 +232,9 @@ static void finishes_gram_matrices(void **state) {
 
 int main(void) {
     struct CMUnitTest tests[] = {
-        cmocka_unit_test(multiplies),
-        cmocka_unit_test(multiplies_upper_triangles),
-        cmocka_unit_test(combines),
-        cmocka_unit_test(measures_residuals),
-        cmocka_unit_test(finishes_gram_matrices),
+        cmocka_unit_test(multiplies),         cmocka_unit_test(multiplies_upper_triangles),
+        cmocka_unit_test(combines),           cmocka_unit_test(combines_overlapping_rows),
+        cmocka_unit_test(measures_residuals), cmocka_unit_test(finishes_gram_matrices),
     };
     return RUN_ON_EACH_DEVICE(tests);
 }

@@ -29,6 +29,13 @@ static double sevenfold(int64_t index, int64_t size) {
     return 1 / (double)(1 + group);
 }
 
+/* More copies than a Krylov space holds, and convergence before rounding brings in the last. */
+static double ninefold(int64_t index, int64_t size) {
+    if (index < 9)
+        return 1.5;
+    return index < 24 ? 1.508 - 0.001 * (double)index : 1.4 * (slow(index, size) - 1);
+}
+
 /* Copies of the last wanted value fill the block. */
 static double plateau(int64_t index, int64_t size) {
     if (index < 3)
@@ -76,17 +83,26 @@ static lr_eigenpairs solved(known *a, bool is_operator, int64_t count, double to
     return pairs;
 }
 
+/* From a size of 512 the host starts with Lanczos. */
 static void iterates_on_hard_spectra(void **state) {
-    spectrum *const spectra[] = {slow,    peaked,    graded,   towering, twelve_decades, sevenfold,
-                                 plateau, rank_five, identity, zero,     tiny,           huge};
-    const int64_t counts[] = {1, 11, 20, 12};
+    spectrum *const spectra[] = {slow,      peaked,   graded,  towering,  twelve_decades,
+                                 sevenfold, ninefold, plateau, rank_five, identity,
+                                 zero,      tiny,     huge};
+    const struct {
+        int64_t size;
+        int64_t count;
+        int reflections;
+        bool is_operator;
+    } variants[] = {{301, 1, 3, false}, {302, 11, 3, true}, {303, 20, 3, false},
+                    {304, 12, 0, true}, {513, 11, 2, true}, {520, 18, 0, false}};
     for (size_t index = 0; index < LR_COUNT(spectra); index++)
-        for (int variant = 0; variant < 4; variant++) {
-            begin_case("spectrum %zu, variant %d", index, variant);
-            known a = known_matrix(*state, spectra[index], 301 + variant, variant < 3 ? 3 : 0);
-            lr_eigenpairs pairs = solved(&a, variant % 2, counts[variant], 1e-12);
-            if (variant % 2 == 1) /* for a matrix, LAPACK may be the faster way */
-                assert_false(pairs.is_full);
+        for (size_t variant = 0; variant < LR_COUNT(variants); variant++) {
+            begin_case("spectrum %zu, variant %zu", index, variant);
+            bool is_operator = variants[variant].is_operator;
+            known a = known_matrix(*state, spectra[index], variants[variant].size,
+                                   variants[variant].reflections);
+            lr_eigenpairs pairs = solved(&a, is_operator, variants[variant].count, 1e-12);
+            assert_false(is_operator && pairs.is_full); /* for a matrix, LAPACK may be faster */
             end_case();
         }
 }
@@ -125,7 +141,14 @@ static void works_less_for_a_looser_tolerance(void **state) {
     assert_false(solved(&a, true, 20, 0).is_full);
 }
 
-/* The ring's Laplacian has smooth eigenvectors, and all but two of its values are double. */
+static void spares_the_host_flops(void **state) {
+    if (testing_gpu())
+        return;
+    known a = known_matrix(*state, peaked, 700, 1);
+    assert_at_most(solved(&a, false, 30, 1e-12).flops, 1500 * 2.0 * 700 * 700);
+}
+
+/* Its leading eigenvectors are smooth, and all but two of its values are double. */
 static void solves_a_circulant_matrix(void **state) {
     const int64_t size = 300;
     known a = known_matrix(*state, zero, size, 0);
@@ -147,6 +170,7 @@ int main(void) {
         cmocka_unit_test(hands_flat_spectra_to_lapack),
         cmocka_unit_test(widens_a_block_that_stalls),
         cmocka_unit_test(works_less_for_a_looser_tolerance),
+        cmocka_unit_test(spares_the_host_flops),
         cmocka_unit_test(solves_a_circulant_matrix),
     };
     return RUN_ON_EACH_DEVICE(tests);

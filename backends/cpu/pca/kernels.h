@@ -17,6 +17,7 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 enum {
+    THIN_COLUMNS = 8,
     WANTED_TASKS = 16 /* where the cut into tasks sets the order of a sum, and so is fixed */
 };
 
@@ -35,6 +36,9 @@ ALWAYS_INLINE lr_panel window_of(const lr_panel *panel, int64_t row, int64_t col
 
 /* Does a combination on the calling thread. */
 void lr_cpu_combine_serially(const lr_combination *job);
+
+/* c += weight op(a) b, for THIN_COLUMNS columns, on the calling thread. */
+void lr_cpu_add_thin_product(const lr_panel_product *given);
 
 int64_t lr_cpu_multiply_bytes(lr_device *device, const lr_panel_product *job);
 void lr_cpu_multiply(lr_device *device, const lr_panel_product *job);

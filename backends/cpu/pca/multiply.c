@@ -96,7 +96,10 @@ static void multiply_tile(const void *given, int64_t task, int worker) {
                                  : window_of(&whole->a, row, first, tiled->rows, depth);
     tile.b = window_of(&whole->b, first, column, depth, tiled->columns);
     tile.is_upper = whole->is_upper && row == column;
-    multiply_by_blas(&tile);
+    if (tile.c.columns == THIN_COLUMNS)
+        lr_cpu_add_thin_product(&tile);
+    else
+        multiply_by_blas(&tile);
 }
 
 static void add_parts(const void *given, int64_t task, int worker) {

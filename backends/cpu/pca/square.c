@@ -8,7 +8,7 @@ enum {
     LANES = 4,
     STRIP = 2 * LANES,
     LINE_BYTES = STRIP * sizeof(double),
-    LEAST_PART_ENTRIES = 32 /* for each of Y's columns, which repays the packing and the adding */
+    LEAST_PART_ENTRIES = 20 /* for each of Y's columns, which repays the packing and the adding */
 };
 
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), may_alias));
@@ -29,9 +29,10 @@ typedef struct strips {
 } strips;
 
 static strips cut(const lr_device *device, const lr_slab_product *job) {
-    strips all = {.job = job, .count = lr_divide_up(job->x.columns, STRIP)};
-    int64_t most_parts = lr_max(1, job->slab.entries / (LEAST_PART_ENTRIES * job->slab.columns));
-    all.parts = lr_min(most_parts, lr_divide_up(3 * (int64_t)WANTED_TASKS, all.count));
+    strips all = {.job = job, .count = lr_divide_up(job->x.columns, STRIP), .parts = 1};
+    int64_t most_parts = job->slab.entries / (LEAST_PART_ENTRIES * job->slab.columns);
+    while (2 * all.parts <= most_parts && all.count * all.parts < 2 * (int64_t)WANTED_TASKS)
+        all.parts *= 2;
     all.workers = lr_min(all.count * all.parts, lr_threads(device->context));
     return all;
 }
