@@ -6,7 +6,7 @@
 #include "backend/dense_kernels.h"
 #include "backend/devices.h"
 #include "backend/direct_kernels.h"
-#include "backend/row_programs.h"
+#include "backend/slab_programs.h"
 #include "base/machine.h"
 #include "blas.h"
 
@@ -27,6 +27,7 @@ extern const lr_value_programs FOR_EACH_TYPE(, lr_cpu_value_programs);
 extern const lr_dense_kernels FOR_EACH_TYPE(, lr_cpu_dense);
 extern const lr_integer_kernels lr_cpu_integer;
 extern const lr_graph_programs lr_cpu_graph_programs;
+extern const lr_slab_programs lr_cpu_slab_programs;
 extern const struct lr_slab_kernels lr_cpu_slab;
 extern const struct lr_pca_kernels lr_cpu_pca;
 extern const struct lr_knn_kernels lr_cpu_knn;
@@ -71,6 +72,7 @@ void lr_cpu_open(linrail_context *context, lr_device *device) {
         .dense = {FOR_EACH_TYPE(&, lr_cpu_dense)},
         .integer = &lr_cpu_integer,
         .graph_programs = &lr_cpu_graph_programs,
+.slab_programs = &lr_cpu_slab_programs,
         .slab = &lr_cpu_slab,
         .pca = &lr_cpu_pca,
         .knn = &lr_cpu_knn,

@@ -54,11 +54,11 @@ LR_INLINE int64_t lr_magnitude_mark(double magnitude) {
 }
 
 /* What becomes of a value as it is read. It is first normalized, if there are totals. */
-typedef struct lr_value_map {
+typedef struct lr_normalization {
     const double *totals; /* optional: of the whole matrix's rows */
     double target_sum;
     bool takes_log;
-} lr_value_map;
+} lr_normalization;
 
 /* Dividing first avoids overflow. A row whose total is zero stays zero. */
 LR_INLINE double lr_normalized(double value, double total, double target_sum, bool takes_log) {
@@ -76,7 +76,7 @@ typedef struct lr_moments {
 
 typedef struct lr_moments_job {
     lr_slab slab;
-    lr_value_map map;
+    lr_normalization map;
     const double *shifts;   /* optional: one for each column */
     const double *ceilings; /* likewise */
     lr_moments *moments;    /* added to */

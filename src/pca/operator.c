@@ -1,0 +1,151 @@
+/* The eigenpairs of Z^T Z, with a pass over the rows for each product. With D = diag(factors) and the
+ * offsets m, sparse rows give D (Y^T Y - n m m^T) D x. That would cancel where a mean is large, so
+ * such a column, if it has no zeros, is centered as it passes. */
+#include "pca/tiles.h"
+
+#include "slab/columns.h"
+
+typedef struct operation {
+    lr_pca *pca;
+    lr_stream *stream;
+    lr_store store;
+    lr_store scratch;
+    const double *shifts; /* optional: of the columns that are centered as they pass */
+    lr_panel means;       /* one column: what is left of the offsets */
+    double least_norm;
+    lr_panel scaled; /* D x */
+    lr_panel out;
+} operation;
+
+static linrail_status add_tile(void *data, lr_panel tile, int64_t first_row) {
+    (void)first_row;
+    operation *run = data;
+    lr_panel image = lr_take_panel(&run->scratch, tile.rows, run->out.columns);
+    lr_panel_product forth = {.c = image, .weight = 1, .a = tile, .b = run->scaled};
+    lr_panel_product back = {.c = run->out,
+                             .weight = 1,
+                             .a = tile,
+                             .transposes_a = true,
+                             .b = image,
+                             .terms = {{1, run->out}}};
+    LR_TRY(lr_multiply_panels(run->pca, &run->scratch, forth));
+    LR_TRY(lr_multiply_panels(run->pca, &run->scratch, back));
+    lr_store_drop(&run->scratch, image.values);
+    return LINRAIL_OK;
+}
+
+static linrail_status add_slab(void *data, const lr_slab *slab) {
+    operation *run = data;
+    lr_device *device = run->pca->device;
+    if (run->stream->has_dense_slabs)
+        return lr_visit_tiles(run->pca, slab, &run->scratch, add_tile, run);
+    lr_slab_product job = {.slab = *slab, .x = run->scaled, .out = run->out};
+    job.work = lr_store_take(&run->scratch, device->pca->square_bytes(device, &job), 1);
+    double *centered = run->shifts ? LR_STORED(&run->scratch, double, slab->entries) : NULL;
+    LR_TRY(lr_store_check(&run->scratch));
+    if (centered) {
+        lr_clipping_job centering = {.slab = *slab, .shifts = run->shifts, .values = centered};
+        device->slab_programs->clip_row(device, lr_rows_of(slab), &centering);
+        job.slab.values = centered;
+    }
+    device->pca->add_square(device, &job);
+    lr_store_drop(&run->scratch, centered);
+    lr_store_drop(&run->scratch, job.work);
+    return LINRAIL_OK;
+}
+
+/* out = -n m m^T D x, or zero if the tiles are centered. */
+static linrail_status start_product(operation *run) {
+    lr_device *device = run->pca->device;
+    if (run->stream->has_dense_slabs) {
+        device->pca->combine(device, &(lr_combination){.c = run->out, .a = run->scaled});
+        return LINRAIL_OK;
+    }
+    lr_panel shares = lr_take_panel(&run->scratch, 1, run->out.columns);
+    lr_panel_product forth = {
+        .c = shares, .weight = 1, .a = run->means, .transposes_a = true, .b = run->scaled};
+    lr_panel_product back = {
+        .c = run->out, .weight = -(double)run->stream->rows, .a = run->means, .b = shares};
+    LR_TRY(lr_multiply_panels(run->pca, &run->scratch, forth));
+    LR_TRY(lr_multiply_panels(run->pca, &run->scratch, back));
+    lr_store_drop(&run->scratch, shares.values);
+    return LINRAIL_OK;
+}
+
+static void scale_rows(const lr_pca *pca, lr_panel to, lr_panel from) {
+    lr_combination job = {.c = to, .weight = 1, .row_scales = pca->factors_there, .a = from};
+    pca->device->pca->combine(pca->device, &job);
+}
+
+static linrail_status apply(void *data, lr_panel x, lr_panel out) {
+    operation *run = data;
+    if (x.columns > run->scaled.pitch) {
+        lr_store_drop(&run->store, run->scaled.values);
+        run->scaled = lr_take_panel(&run->store, x.rows, x.columns);
+        LR_TRY(lr_store_check(&run->store));
+    }
+    run->scaled.columns = x.columns;
+    run->out = out;
+    scale_rows(run->pca, run->scaled, x);
+    LR_TRY(start_product(run));
+    LR_TRY(lr_stream_pass(run->stream, "pca", add_slab, run));
+    scale_rows(run->pca, out, out);
+    return LINRAIL_OK;
+}
+
+/* The offsets of the columns that have a large mean and no zeros, and otherwise 0. */
+static linrail_status find_shifts(operation *run, lr_pool *pool, double *shifts) {
+    const lr_pca *pca = run->pca;
+    lr_column_survey survey = {.stream = run->stream, .stage = "pca", .pool = pool};
+    LR_TRY(lr_survey_columns(&survey, NULL, NULL));
+    for (int64_t column = 0; column < run->stream->columns; column++)
+        if (survey.moments[column].count == run->stream->rows &&
+            lr_mean_is_large(pca->offsets[column], pca->variances[column]))
+            shifts[column] = pca->offsets[column];
+    run->shifts = lr_store_copy(&run->store, lr_cpu(pool->context), shifts, run->stream->columns,
+                                sizeof *shifts);
+    return lr_store_check(&run->store);
+}
+
+static linrail_status split_offsets(operation *run, lr_pool *pool) {
+    const lr_pca *pca = run->pca;
+    int64_t columns = run->stream->columns;
+    double *shifts = LR_ZEROS(pool, double, columns);
+    double *means = LR_ZEROS(pool, double, 2 * columns);
+    if (pool->failed)
+        return LINRAIL_OUT_OF_MEMORY;
+    if (lr_mean_is_large(sqrt(pca->cancellation), 1))
+        LR_TRY(find_shifts(run, pool, shifts));
+    for (int64_t column = 0; column < columns; column++) {
+        means[2 * column] = pca->offsets[column] - shifts[column];
+        double scaled = means[2 * column] * pca->factors[column];
+        run->least_norm += (double)run->stream->rows * scaled * scaled;
+    }
+    double *there =
+        lr_store_copy(&run->store, lr_cpu(pool->context), means, 2 * columns, sizeof *means);
+    run->means = (lr_panel){there, columns, 1, 2};
+    return lr_store_check(&run->store);
+}
+
+linrail_status lr_solve_by_operator(lr_pca *pca, lr_stream *stream, lr_eigenpairs *pairs) {
+    operation run = {.pca = pca,
+                     .stream = stream,
+                     .store = {.device = pca->device},
+                     .scratch = {.device = pca->device}};
+    lr_pool pool = {.context = pca->device->context};
+    linrail_status status = stream->has_dense_slabs ? LINRAIL_OK : split_offsets(&run, &pool);
+    lr_pool_release(&pool);
+    lr_symmetric matrix = {.device = pca->device,
+                           .size = stream->columns,
+                           .apply = apply,
+                           .data = &run,
+                           .flops_per_vector = 4 * (double)stream->entries,
+                           .least_norm = run.least_norm};
+    double flops = pca->flops;
+    if (status == LINRAIL_OK)
+        status = lr_leading_eigenpairs(&matrix, pairs);
+    pca->flops = flops; /* the pairs count the products */
+    lr_store_release(&run.scratch);
+    lr_store_release(&run.store);
+    return status;
+}

@@ -1,0 +1,119 @@
+#include "slab/transfer.h"
+
+#include <inttypes.h>
+
+#include "backend/staging.h"
+#include "backend/store.h"
+#include "sparse/view.h"
+#include <linrail/io.h>
+
+linrail_status lr_transfer(lr_device *target, lr_device *source, lr_lines_copy copy) {
+    if (copy.lines * copy.line_bytes == 0)
+        return LINRAIL_OK;
+    if (target == source) {
+        lr_copy(target, copy.to, source, copy.from, copy.line_bytes);
+        return LINRAIL_OK;
+    }
+    lr_device *gpu = target->is_host ? source : target;
+    LR_TRY(lr_courier_open(gpu));
+    if (target->is_host) {
+        gpu->services->follow(gpu, LR_DOWN_LANE, LR_WORK_LANE);
+        lr_request(gpu, copy);
+        return lr_collect(gpu);
+    }
+    lr_send(gpu, copy);
+    gpu->services->follow(gpu, LR_WORK_LANE, LR_UP_LANE);
+    return LINRAIL_OK;
+}
+
+linrail_status lr_transfer_bytes(lr_device *target, void *to, lr_device *source, const void *from,
+                                 int64_t bytes) {
+    return lr_transfer(target, source, (lr_lines_copy){to, from, bytes, bytes, 1, bytes});
+}
+
+linrail_status lr_import_output(linrail_context *context, const char *name,
+                                const linrail_dense *view, int64_t rows, int64_t columns,
+                                lr_held *output) {
+    linrail_dense ours;
+    LR_TRY(lr_import_dense(context, name, view, &ours));
+    if (ours.scalar != LINRAIL_FLOAT64 || ours.rows != rows || ours.columns != columns)
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT,
+                       "%s is %" PRId64 " x %" PRId64 " of %s, and must be %" PRId64 " x %" PRId64
+                       " of float64",
+                       name, ours.rows, ours.columns, linrail_scalar_name(ours.scalar), rows,
+                       columns);
+    output->block = (lr_dense){ours.values, rows, columns, ours.leading_dimension,
+                               ours.layout == LINRAIL_ROW_MAJOR};
+    return lr_device_holding(context, name, rows == 0 ? NULL : ours.values, ours.memory,
+                             &output->holder);
+}
+
+static void copy_block(lr_device *device, lr_dense to, lr_dense from) {
+    device->dense[LINRAIL_FLOAT64]->copy(device, &(lr_dense_copy){.to = to, .from = from});
+}
+
+/* The matrix is first given the output's layout, without gaps, unless it has that. */
+static linrail_status deliver_across(lr_store *store, lr_dense from, const lr_held *output) {
+    const lr_dense *to = &output->block;
+    lr_dense packed = *to;
+    packed.pitch = lr_line_length(to);
+    packed.values = from.values;
+    if (from.is_row_major != to->is_row_major || from.pitch != packed.pitch) {
+        packed.values = LR_STORED(store, double, from.rows * from.columns);
+        LR_TRY(lr_store_check(store));
+        copy_block(store->device, packed, from);
+    }
+    int64_t line_bytes = packed.pitch * (int64_t)sizeof(double);
+    lr_lines_copy copy = {to->values, packed.values, to->pitch * (int64_t)sizeof(double),
+                          line_bytes, lr_lines(to),  line_bytes};
+    lr_begin_flows(store->device->context);
+    LR_TRY(lr_transfer(output->holder, store->device, copy));
+    return lr_synchronize(output->holder);
+}
+
+linrail_status lr_deliver(lr_device *device, lr_dense from, const lr_held *output) {
+    if (from.rows == 0)
+        return LINRAIL_OK;
+    if (output->holder == device) {
+        copy_block(device, output->block, from);
+        return lr_synchronize(device);
+    }
+    lr_store store = {.device = device};
+    linrail_status status = deliver_across(&store, from, output);
+    lr_store_release(&store);
+    return status;
+}
+
+linrail_status lr_check_sparse_output(linrail_context *context, const char *name,
+                                      linrail_sparse *matrix) {
+    const linrail_sparse empty = {0};
+    if (lr_export_struct(matrix, &empty, sizeof empty))
+        return LINRAIL_OK;
+    return LR_FAIL(context, LINRAIL_INVALID_INPUT, "%s is NULL or has no struct_size", name);
+}
+
+static linrail_status fetch_array(lr_device *device, const void *from, int64_t count, size_t size,
+                                  const void **to) {
+    void *array = lr_allocate(device->context, count, size);
+    *to = array;
+    if (!array)
+        return LINRAIL_OUT_OF_MEMORY;
+    return lr_transfer_bytes(lr_cpu(device->context), array, device, from, count * (int64_t)size);
+}
+
+static linrail_status fetch_slab(lr_device *device, const lr_slab *slab, linrail_sparse *to) {
+    LR_TRY(fetch_array(device, slab->starts, slab->rows + 1, sizeof(int64_t), &to->offsets));
+    LR_TRY(fetch_array(device, slab->indices, slab->entries, sizeof(int32_t), &to->indices));
+    return fetch_array(device, slab->values, slab->entries, sizeof(double), &to->values);
+}
+
+linrail_status lr_deliver_sparse(lr_device *device, const lr_slab *slab, linrail_sparse *matrix) {
+    linrail_sparse ours = {
+        .rows = slab->rows, .columns = slab->columns, .offset_type = LINRAIL_INDEX64};
+    linrail_status status = fetch_slab(device, slab, &ours);
+    if (status == LINRAIL_OK)
+        lr_export_struct(matrix, &ours, sizeof ours);
+    else
+        linrail_sparse_free(device->context, &ours);
+    return status;
+}
