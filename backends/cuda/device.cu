@@ -157,6 +157,10 @@ extern "C" bool linrail_plugin_open(int seam_version, char *why_not, size_t capa
     install_graph_programs(device);
     install_value_programs(device);
     install_dense_kernels(device);
+    install_slab_programs(device);
+    install_slab_kernels(device);
+    install_pca_kernels(device);
+    install_knn_kernels(device);
     return true;
 }
 

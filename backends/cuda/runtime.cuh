@@ -166,6 +166,10 @@ void install_krylov_kernels(lr_device *device);
 void install_graph_programs(lr_device *device);
 void install_value_programs(lr_device *device);
 void install_dense_kernels(lr_device *device);
+void install_slab_programs(lr_device *device);
+void install_slab_kernels(lr_device *device);
+void install_pca_kernels(lr_device *device);
+void install_knn_kernels(lr_device *device);
 
 void release_vendor(lr_device *device);
 
