@@ -18,7 +18,7 @@ static linrail_status add_tile(void *data, lr_panel tile, int64_t first_row) {
                                 .is_upper = true,
                                 .b = tile,
                                 .terms = {{1, run->gram}}};
-    return lr_multiply_panels(run->pca, &run->store, product);
+    return lr_pca_multiply(run->pca, &run->store, product);
 }
 
 static linrail_status add_slab(void *data, const lr_slab *slab) {
@@ -31,8 +31,8 @@ static linrail_status add_slab(void *data, const lr_slab *slab) {
     return LINRAIL_OK;
 }
 
-/* Each brings its column's norm to between 2^30 and 2^31. A column that counts as constant because it
- * is tiny has no norm to speak of, and its sums are never used. */
+/* Each brings its column's norm to between 2^30 and 2^31. A column that counts as constant because
+ * it is tiny has no norm to speak of, and its sums are never used. */
 static linrail_status find_units(accumulation *run) {
     lr_pca *pca = run->pca;
     double rows = (double)pca->result.rows;
@@ -40,8 +40,8 @@ static linrail_status find_units(accumulation *run) {
     if (!units)
         return LINRAIL_OUT_OF_MEMORY;
     for (int64_t column = 0; column < pca->result.columns; column++) {
-        double norm = hypot(sqrt((rows - 1) * pca->variances[column]),
-                            sqrt(rows) * pca->offsets[column]);
+        double norm =
+            hypot(sqrt((rows - 1) * pca->variances[column]), sqrt(rows) * pca->offsets[column]);
         units[column] = norm > 1e-200 ? ldexp(1, 30 - ilogb(norm * (1 + 1e-9))) : 1;
     }
     run->units = lr_store_copy(&run->store, lr_cpu(pca->device->context), units,

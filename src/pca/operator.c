@@ -1,6 +1,6 @@
-/* The eigenpairs of Z^T Z, with a pass over the rows for each product. With D = diag(factors) and the
- * offsets m, sparse rows give D (Y^T Y - n m m^T) D x. That would cancel where a mean is large, so
- * such a column, if it has no zeros, is centered as it passes. */
+/* The eigenpairs of Z^T Z, with a pass over the rows for each product. With D = diag(factors) and
+ * the offsets m, sparse rows give D (Y^T Y - n m m^T) D x. That would cancel where a mean is large,
+ * so such a column, if it has no zeros, is centered as it passes. */
 #include "pca/tiles.h"
 
 #include "slab/columns.h"
@@ -28,8 +28,8 @@ static linrail_status add_tile(void *data, lr_panel tile, int64_t first_row) {
                              .transposes_a = true,
                              .b = image,
                              .terms = {{1, run->out}}};
-    LR_TRY(lr_multiply_panels(run->pca, &run->scratch, forth));
-    LR_TRY(lr_multiply_panels(run->pca, &run->scratch, back));
+    LR_TRY(lr_pca_multiply(run->pca, &run->scratch, forth));
+    LR_TRY(lr_pca_multiply(run->pca, &run->scratch, back));
     lr_store_drop(&run->scratch, image.values);
     return LINRAIL_OK;
 }
@@ -66,8 +66,8 @@ static linrail_status start_product(operation *run) {
         .c = shares, .weight = 1, .a = run->means, .transposes_a = true, .b = run->scaled};
     lr_panel_product back = {
         .c = run->out, .weight = -(double)run->stream->rows, .a = run->means, .b = shares};
-    LR_TRY(lr_multiply_panels(run->pca, &run->scratch, forth));
-    LR_TRY(lr_multiply_panels(run->pca, &run->scratch, back));
+    LR_TRY(lr_pca_multiply(run->pca, &run->scratch, forth));
+    LR_TRY(lr_pca_multiply(run->pca, &run->scratch, back));
     lr_store_drop(&run->scratch, shares.values);
     return LINRAIL_OK;
 }

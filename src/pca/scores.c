@@ -28,8 +28,8 @@ linrail_status lr_weigh_loadings(lr_pca *pca) {
     if (!weights)
         return LINRAIL_OUT_OF_MEMORY;
     fill_weights(pca, pitch, weights, weights + columns * pitch);
-    double *there =
-        lr_store_copy(&pca->store, lr_cpu(context), weights, (columns + 1) * pitch, sizeof *weights);
+    double *there = lr_store_copy(&pca->store, lr_cpu(context), weights, (columns + 1) * pitch,
+                                  sizeof *weights);
     lr_pool_release(&pool);
     LR_TRY(lr_store_check(&pca->store));
     pca->weights = (lr_panel){there, columns, pca->result.components, pitch};
@@ -43,7 +43,7 @@ static linrail_status score_tile(void *data, lr_panel tile, int64_t first_row) {
                                 .weight = 1,
                                 .a = tile,
                                 .b = run->pca->weights};
-    return lr_multiply_panels(run->pca, &run->scratch, product);
+    return lr_pca_multiply(run->pca, &run->scratch, product);
 }
 
 /* The sparse product subtracts the means last, which costs log10(mean / deviation) digits. */

@@ -6,7 +6,7 @@ enum {
 
 lr_panel lr_take_panel(lr_store *store, int64_t rows, int64_t columns) {
     int64_t pitch = lr_round_up(columns, 2);
-    return (lr_panel){LR_STORED(store, double, rows * pitch), rows, columns, pitch};
+    return (lr_panel){LR_STORED(store, double, rows *pitch), rows, columns, pitch};
 }
 
 void lr_zero_panel(lr_device *device, lr_panel panel) {
@@ -14,7 +14,7 @@ void lr_zero_panel(lr_device *device, lr_panel panel) {
                            (size_t)(panel.rows * panel.pitch) * sizeof(double));
 }
 
-linrail_status lr_multiply_panels(lr_pca *pca, lr_store *scratch, lr_panel_product product) {
+linrail_status lr_pca_multiply(lr_pca *pca, lr_store *scratch, lr_panel_product product) {
     lr_device *device = pca->device;
     product.work = lr_store_take(scratch, device->pca->multiply_bytes(device, &product), 1);
     LR_TRY(lr_store_check(scratch));

@@ -1,4 +1,5 @@
-/* Panels, and a slab's rows as dense tiles that are centered explicitly, so that nothing cancels. */
+/* Panels, and a slab's rows as dense tiles that are centered explicitly, so that nothing cancels.
+ */
 #ifndef LR_PCA_TILES_H
 #define LR_PCA_TILES_H
 
@@ -13,7 +14,7 @@ static inline lr_panel lr_panel_rows(lr_panel panel, int64_t first, int64_t rows
 }
 
 /* Multiplies with work from `scratch`, and counts the flops. */
-linrail_status lr_multiply_panels(lr_pca *pca, lr_store *scratch, lr_panel_product product);
+linrail_status lr_pca_multiply(lr_pca *pca, lr_store *scratch, lr_panel_product product);
 
 /* `first_row` counts in the whole matrix. */
 typedef linrail_status lr_tile_visitor(void *data, lr_panel tile, int64_t first_row);
