@@ -16,7 +16,7 @@ enum {
 struct linrail_counts_file {
     linrail_context *context;
     const char *format;
-    linrail_counts_options options; /* its strings are borrowed, while the file is opened */
+    linrail_counts_options options;
     lr_name_store store;
     lr_labels labels;
     linrail_rows rows;

@@ -7,13 +7,18 @@
 #include "sparse/view.h"
 
 static linrail_status import_options(lr_task *task, const linrail_counts_options *options,
-                                     linrail_counts_options *ours) {
+                                     linrail_counts_file *file) {
+    linrail_counts_options *ours = &file->options;
     LR_TRY(lr_import_struct(task->context, "options", options, ours, sizeof *ours));
     LR_TRY(lr_check_range(task->context, "options", "reserved", ours->reserved, 0));
     if (ours->layer && ours->raw)
         return LR_FAIL(task->context, LINRAIL_INVALID_INPUT,
                        "both a layer and raw are asked for; choose one");
-    return LINRAIL_OK;
+    if (ours->layer)
+        ours->layer = lr_keep_name(&file->store, ours->layer, strlen(ours->layer));
+    if (ours->genome)
+        ours->genome = lr_keep_name(&file->store, ours->genome, strlen(ours->genome));
+    return lr_failure(task->context);
 }
 
 void lr_note_input(const lr_task *task, linrail_counts_file *file) {
@@ -68,7 +73,7 @@ static linrail_status read_any_format(lr_task *task, linrail_counts_file *file) 
 
 static linrail_status open_counts(lr_task *task, const linrail_counts_options *options,
                                   linrail_counts_file *file) {
-    LR_TRY(import_options(task, options, &file->options));
+    LR_TRY(import_options(task, options, file));
     LR_TRY(read_any_format(task, file));
     lr_labels *labels = &file->labels;
     if (file->rows.rows == 0 || file->rows.columns == 0)

@@ -46,6 +46,10 @@ const char *linrail_counts_format(const linrail_counts_file *file);
 linrail_status linrail_write_h5ad(linrail_counts_file *file, linrail_cells *plan,
                                   const linrail_report *report, const char *path);
 
+/* Fails as linrail_write_h5ad would for this path, or for want of HDF5, but writes nothing. Worth
+ * calling before a long run. */
+linrail_status linrail_check_h5ad_path(linrail_counts_file *file, const char *path);
+
 #ifdef __cplusplus
 }
 #endif

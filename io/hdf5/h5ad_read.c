@@ -131,19 +131,12 @@ static linrail_status read_column(const lr_h5 *file, hid_t table, const char *na
         lr_h5_has(file, member, "categories/values") ? "categories/values" : "categories", column);
 }
 
-static lr_h5_name field_name(hid_t compound, int position) {
-    char *text = H5Tget_member_name(compound, (unsigned)position);
-    lr_h5_name name = lr_h5_print("%s", text ? text : "");
-    H5free_memory(text);
-    return name;
-}
-
 static bool has_column(const lr_h5 *file, hid_t table, const char *name) {
     if (lr_h5_is_group(table))
         return lr_h5_has(file, table, name);
     LR_SCOPED compound = H5Dget_type(table);
     for (int field = 0; field < H5Tget_nmembers(compound); field++)
-        if (strcmp(field_name(compound, field).text, name) == 0)
+        if (strcmp(lr_h5_field_name(compound, field).text, name) == 0)
             return true;
     return false;
 }
@@ -152,7 +145,7 @@ static lr_h5_name index_name(hid_t table) {
     if (lr_h5_is_group(table))
         return lr_h5_text(table, "_index");
     LR_SCOPED type = H5Dget_type(table);
-    return H5Tget_class(type) == H5T_COMPOUND ? field_name(type, 0) : (lr_h5_name){""};
+    return H5Tget_class(type) == H5T_COMPOUND ? lr_h5_field_name(type, 0) : (lr_h5_name){""};
 }
 
 /* Reads the column `name`, or by default the index. The count is -1 if there is none. */

@@ -24,6 +24,11 @@ lr_h5_name lr_h5_path(hid_t object) {
     return lr_h5_print("%s", name.text + (*name.text == '/'));
 }
 
+lr_h5_name lr_h5_member_path(hid_t parent, const char *name) {
+    lr_h5_name above = lr_h5_path(parent);
+    return lr_h5_print("%s%s%s", above.text, *above.text ? "/" : "", name);
+}
+
 bool lr_h5_is_group(hid_t object) {
     H5I_type_t kind = H5Iget_type(object);
     return kind == H5I_GROUP || kind == H5I_FILE;
@@ -56,8 +61,7 @@ bool lr_h5_is_external(hid_t dataset) {
 
 linrail_status lr_h5_member(const lr_h5 *file, hid_t parent, const char *name, H5I_type_t kind,
                             hid_t *member) {
-    lr_h5_name above = lr_h5_path(parent);
-    lr_h5_name path = lr_h5_print("%s%s%s", above.text, *above.text ? "/" : "", name);
+    lr_h5_name path = lr_h5_member_path(parent, name);
     bool exists = lr_h5_has(file, parent, name);
     *member = exists ? H5Oopen(parent, name, file->link_access) : H5I_INVALID_HID;
     if (strstr(lr_h5_trouble(), "another file"))
@@ -115,6 +119,13 @@ linrail_status lr_h5_length(const lr_h5 *file, hid_t dataset, int64_t *length) {
                             " bytes cannot hold; the file is damaged",
                             path.text, (uint64_t)*length, file->size);
     return LINRAIL_OK;
+}
+
+lr_h5_name lr_h5_field_name(hid_t compound, int position) {
+    char *text = H5Tget_member_name(compound, (unsigned)position);
+    lr_h5_name name = lr_h5_print("%s", text ? text : "");
+    H5free_memory(text);
+    return name;
 }
 
 hid_t lr_h5_value_type(hid_t dataset, const char *field) {

@@ -17,6 +17,7 @@ lr_h5_name lr_h5_print(const char *format, ...) __attribute__((format(printf, 1,
 
 /* An object's path without the first slash, for messages. */
 lr_h5_name lr_h5_path(hid_t object);
+lr_h5_name lr_h5_member_path(hid_t parent, const char *name);
 
 bool lr_h5_is_group(hid_t object);
 
@@ -63,5 +64,7 @@ linrail_status lr_h5_read_string_attribute(const lr_h5 *file, hid_t object, cons
 
 /* The type of a dataset's values, or of one field of them. */
 hid_t lr_h5_value_type(hid_t dataset, const char *field);
+
+lr_h5_name lr_h5_field_name(hid_t compound, int position);
 
 #endif

@@ -1,7 +1,9 @@
 /* The plug-in's entries, each of which takes the lock. */
 #include <stdio.h>
+#include <string.h>
 
 #include "input.h"
+#include "writing.h"
 
 static linrail_status open_locked(const lr_hdf5_access *access,
                                   const linrail_counts_options *options, lr_hdf5_input *input,
@@ -49,10 +51,71 @@ static void close_input(lr_hdf5_input *input) {
     lr_h5_free(file, input);
 }
 
+static linrail_status create_locked(const lr_hdf5_access *access, const lr_hdf5_input *original,
+                                    lr_h5 *output) {
+    LR_TRY(lr_h5_open(access, output));
+    if (original)
+        LR_TRY(lr_copy_h5ad(&original->file, output));
+    lr_mark(output->root, "anndata");
+    return lr_h5_check(output, "the root group");
+}
+
+static linrail_status create_output(const lr_hdf5_access *access, lr_hdf5_input *original,
+                                    lr_h5 **output) {
+    if (original) { /* its memory is better spent on the results */
+        lr_rest_stream(&original->stream);
+        lr_free_bands(&original->file, &original->bands);
+    }
+    *output = access->core->allocate(access->context, 1, sizeof **output);
+    if (!*output)
+        return LINRAIL_OUT_OF_MEMORY;
+    lr_h5_enter();
+    linrail_status status = create_locked(access, original, *output);
+    lr_h5_leave();
+    return status;
+}
+
+static bool has_element(lr_h5 *output, const char *parent, const char *name) {
+    lr_h5_name path = lr_h5_print("%s/%s", parent, name);
+    lr_h5_enter();
+    bool exists = lr_h5_has(output, output->root, strcmp(parent, ".") == 0 ? name : path.text);
+    lr_h5_leave();
+    return exists;
+}
+
+static linrail_status put_element(lr_h5 *output, const lr_element *element) {
+    lr_h5_enter();
+    linrail_status status = lr_put_element(output, element);
+    lr_h5_leave();
+    return status;
+}
+
+static linrail_status append_values(lr_h5 *output, const lr_element *part, lr_element_type stored) {
+    lr_h5_enter();
+    linrail_status status = lr_append_values(output, part, stored);
+    lr_h5_leave();
+    return status;
+}
+
+static linrail_status finish_output(lr_h5 *output) {
+    lr_h5_enter();
+    lr_h5_close(output);
+    linrail_status status = lr_h5_check(output, "closing it");
+    lr_h5_leave();
+    lr_h5_free(output, output);
+    return status;
+}
+
 lr_hdf5_entry linrail_hdf5_open;
 
 const lr_hdf5_plugin *linrail_hdf5_open(int seam_version, char *why_not, size_t capacity) {
-    static const lr_hdf5_plugin plugin = {.open = open_input, .close = close_input};
+    static const lr_hdf5_plugin plugin = {.open = open_input,
+                                          .close = close_input,
+                                          .create = create_output,
+                                          .has = has_element,
+                                          .put = put_element,
+                                          .append = append_values,
+                                          .finish = finish_output};
     if (seam_version != LR_HDF5_SEAM_VERSION) {
         snprintf(why_not, capacity, "the plug-in belongs to another version of Linrail");
         return NULL;

@@ -7,5 +7,6 @@ if(NOT LINRAIL_SANITIZE)
              COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_installed.py)
     set_property(TEST package.installed PROPERTY ENVIRONMENT
                  LINRAIL_BUILD=${PROJECT_BINARY_DIR} LINRAIL_HAS_PLUGIN=$<TARGET_EXISTS:linrail_cuda>
+                 LINRAIL_HAS_HDF5=$<TARGET_EXISTS:linrail_hdf5>
                  CMAKE=${CMAKE_COMMAND} CC=${CMAKE_C_COMPILER})
 endif()

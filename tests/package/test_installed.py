@@ -42,6 +42,18 @@ class MovedTree(unittest.TestCase):
         is_built = os.environ["LINRAIL_HAS_PLUGIN"] == "1"
         self.assertEqual(self.library.with_name("liblinrail_cuda.so").exists(), is_built)
 
+    def test_an_h5ad_is_written_with_the_hdf5_plugin_and_refused_without(self):
+        plugin = self.library.with_name("liblinrail_hdf5.so")
+        self.assertEqual(plugin.exists(), os.environ["LINRAIL_HAS_HDF5"] == "1")
+        counts = self.folder / "counts.txt"
+        counts.write_text("1 0 4 2\n0 3 1 9\n5 2 0 1\n")
+        command = [self.tree / "bin/linrail", "cells", counts, "-o", self.folder / "out.h5ad"]
+        if plugin.exists():
+            run(*command)
+            self.addCleanup(plugin.rename(self.folder / plugin.name).rename, plugin)
+        with self.assertRaisesRegex(AssertionError, "needs HDF5: there is no liblinrail_hdf5.so"):
+            run(*command)
+
     def test_the_example_builds_with_the_cmake_package(self):
         build = self.folder / "example"
         run(CMAKE, "-S", SOURCE / "examples", "-B", build, f"-DCMAKE_PREFIX_PATH={self.tree}")
@@ -73,8 +85,8 @@ class MovedTree(unittest.TestCase):
                 self.assertTrue(names)
                 self.assertEqual([name for name in names if not name.startswith("linrail_")], [])
 
-    def test_the_library_needs_no_cuda(self):
-        self.assertNotRegex(run("ldd", self.library), r"libcu(da|blas|solver|sparse)")
+    def test_the_library_needs_no_cuda_or_hdf5(self):
+        self.assertNotRegex(run("ldd", self.library), r"libcu(da|blas|solver|sparse)|libhdf5")
 
 
 if __name__ == "__main__":
