@@ -125,6 +125,9 @@ linrail_status lr_h5_open(const lr_hdf5_access *access, lr_h5 *file) {
     LR_SCOPED list = H5Pcreate(H5P_FILE_ACCESS);
     file->driver = lr_h5_use_driver(list, file);
     H5Pset_fclose_degree(list, H5F_CLOSE_STRONG);
+    /* No cache of chunks: none is read twice, and H5Ocopy overruns a buffer on finding one there.
+     */
+    H5Pset_cache(list, 0, 0, 0, 1);
     LR_TRY(lr_h5_check(file, "the file"));
     if (!access->output)
         return open_input(file, list);

@@ -151,24 +151,21 @@ linrail_status lr_put_element(const lr_h5 *file, const lr_element *element) {
     return lr_h5_check(file, element->parent);
 }
 
-static hid_t new_growing_list(hid_t parent, const lr_element *first, lr_element_type stored,
-                              hid_t access) {
+static hid_t new_growing_list(hid_t parent, const lr_element *first, lr_element_type stored) {
     LR_SCOPED type = new_type(stored);
     LR_SCOPED space = H5Screate_simple(1, &(hsize_t){0}, &(hsize_t){H5S_UNLIMITED});
     LR_SCOPED list = new_dataset_list();
     hsize_t chunk = (hsize_t)lr_min(lr_max(first->shape[0], SHORTEST_CHUNK), LONGEST_CHUNK);
     H5Pset_chunk(list, 1, &chunk);
     H5Pset_fill_time(list, H5D_FILL_TIME_NEVER);
-    return H5Dcreate2(parent, first->name, type, space, H5P_DEFAULT, list, access);
+    return H5Dcreate2(parent, first->name, type, space, H5P_DEFAULT, list, H5P_DEFAULT);
 }
 
 linrail_status lr_append_values(const lr_h5 *file, const lr_element *part, lr_element_type stored) {
     LR_SCOPED parent = H5Gopen2(file->root, part->parent, H5P_DEFAULT);
-    LR_SCOPED uncached = H5Pcreate(H5P_DATASET_ACCESS);
-    H5Pset_chunk_cache(uncached, 0, 0, 1);
     LR_SCOPED dataset = lr_h5_has(file, parent, part->name)
-                            ? H5Dopen2(parent, part->name, uncached)
-                            : new_growing_list(parent, part, stored, uncached);
+                            ? H5Dopen2(parent, part->name, H5P_DEFAULT)
+                            : new_growing_list(parent, part, stored);
     LR_SCOPED before = H5Dget_space(dataset);
     hsize_t start = (hsize_t)H5Sget_simple_extent_npoints(before);
     hsize_t count = (hsize_t)part->shape[0];
