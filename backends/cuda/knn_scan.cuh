@@ -78,7 +78,7 @@ __device__ void prefetch_tile(const Sketch &sketch, int64_t first_slot) {
     if (threadIdx.x > BANDS * LINES || first_slot >= sketch.halves.rows)
         return;
     const void *line = sketch.biases + first_slot;
-    if (threadIdx.x < BANDS * LINES)
+    if (threadIdx.x != BANDS * LINES)
         line = sketch.halves.at(first_slot + threadIdx.x % LINES * 2, threadIdx.x / LINES);
     asm volatile("prefetch.global.L1 [%0];" ::"l"(line));
 }

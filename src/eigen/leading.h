@@ -16,7 +16,8 @@ typedef struct lr_symmetric {
     lr_apply_symmetric *apply; /* and this instead */
     void *data;
     double flops_per_vector; /* of `apply` */
-    double least_norm; /* a product's rounding is that of a matrix of this norm, if that is larger */
+    double
+        least_norm; /* a product's rounding is that of a matrix of this norm, if that is larger */
 } lr_symmetric;
 
 /* Set the first four fields. Both arrays lie in host memory. */
@@ -33,7 +34,8 @@ typedef struct lr_eigenpairs {
     bool is_full; /* LAPACK took the whole matrix on the host: it was small, or iteration stalled */
 } lr_eigenpairs;
 
-/* LINRAIL_NOT_CONVERGED is possible only without a matrix. Progress is of the stage "pca". */
+/* A finite matrix always succeeds; an operator may give LINRAIL_NOT_CONVERGED. Progress is of the
+ * stage "pca". */
 linrail_status lr_leading_eigenpairs(const lr_symmetric *a, lr_eigenpairs *pairs);
 
 #endif

@@ -36,9 +36,8 @@ linrail_status lr_count_components(linrail_context *context, int64_t wanted, int
                    wanted, rows, row_word, columns, column_word, most);
 }
 
-/* The Gram matrix and its deflated copy. */
 static int64_t gram_bytes(int64_t columns) {
-    return columns <= LR_MOST_GRAM_COLUMNS ? 16 * columns * columns : 0;
+    return columns <= LR_MOST_GRAM_COLUMNS ? 8 * columns * columns : 0;
 }
 
 int64_t lr_pca_bytes(int64_t rows, int64_t columns, int64_t components) {
@@ -55,16 +54,17 @@ double lr_pca_flops(double rows, double columns, double entries, double componen
 
 static bool gram_fits(const lr_stream *stream) {
     return stream->columns <= LR_MOST_GRAM_COLUMNS &&
-           gram_bytes(stream->columns) <= lr_account_room(lr_device_account(stream->device));
+           2 * gram_bytes(stream->columns) <= lr_account_room(lr_device_account(stream->device));
 }
 
-/* Products with few rows, or on the host with few entries, are cheaper than with the Gram matrix. */
+/* Products with few rows, or on the host with few entries, are cheaper than with the Gram matrix.
+ */
 static bool operator_is_cheaper(const lr_stream *stream) {
     const int64_t least_columns = 512;
-    int64_t share = stream->has_dense_slabs ? 4 : 5;
+    int64_t terms = stream->entries + 4 * stream->rows;
     return stream->is_kept && stream->columns > least_columns &&
            (stream->has_dense_slabs || stream->device->is_host) &&
-           share * stream->entries < stream->columns * stream->columns;
+           4 * terms < stream->columns * stream->columns;
 }
 
 /* A pair of entries costs the host about as much as 40 flops in tiles, and a GPU as 30 bytes. */
@@ -143,11 +143,11 @@ static void describe(lr_pca *pca, const lr_eigenpairs *pairs, double *ratios) {
 static linrail_status fit(lr_pca *pca, lr_stream *stream, const linrail_pca_options *options,
                           lr_ledger *ledger) {
     int64_t count = options->components;
-    lr_eigenpairs pairs = {
-        .count = count,
-        .tolerance = options->tolerance > 0 ? options->tolerance : DEFAULT_TOLERANCE,
-        .values = LR_NEW(&pca->pool, double, count),
-        .vectors = LR_NEW(&pca->pool, double, stream->columns * count)};
+    lr_eigenpairs pairs = {.count = count,
+                           .tolerance =
+                               options->tolerance > 0 ? options->tolerance : DEFAULT_TOLERANCE,
+                           .values = LR_NEW(&pca->pool, double, count),
+                           .vectors = LR_NEW(&pca->pool, double, stream->columns *count)};
     double *ratios = LR_ZEROS(&pca->pool, double, count);
     LR_TRY(lr_standardize(pca, stream, options));
     LR_TRY(solve(pca, stream, options->method, ledger, &pairs));
