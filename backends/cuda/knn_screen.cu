@@ -160,7 +160,7 @@ __device__ bool list_slots(const Screen &screen, int64_t query, int64_t first_sl
 }
 
 template <int HELD>
-__global__ void __launch_bounds__(SCAN_THREADS, SCANS_PER_UNIT)
+__global__ void __launch_bounds__(SCAN_THREADS, HELD == 2 ? 2 : SCANS_PER_UNIT)
     list_candidates(Sketch sketch, Screen screen, int64_t parts) {
     int64_t groups = screen.queries.rows / QUERY_TILE;
     int64_t first_query = blockIdx.x % groups * QUERY_TILE;
