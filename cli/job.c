@@ -41,10 +41,31 @@ static double peak_flops(const job *work, linrail_device_kind kind) {
     return strcmp(work->account.precision, "single") == 0 ? info.single_flops : info.double_flops;
 }
 
-static void add_context_progress(job *work) {
+static linrail_report context_report(const job *work) {
     linrail_report report = {.struct_size = sizeof report};
-    if (linrail_context_report(work->context, &report) == LINRAIL_OK)
-        account_add_progress(&work->account, &report);
+    linrail_context_report(work->context, &report);
+    return report;
+}
+
+static linrail_stage read_stage(const linrail_report *report) {
+    for (int32_t position = 0; position < report->stage_count; position++)
+        if (strcmp(report->stages[position]->name, "read") == 0)
+            return *report->stages[position];
+    return (linrail_stage){0};
+}
+
+double job_read_seconds(const job *work) {
+    linrail_report report = context_report(work);
+    return read_stage(&report).seconds;
+}
+
+static void add_context_progress(job *work) {
+    linrail_report report = context_report(work);
+    account_add_progress(&work->account, &report);
+    linrail_stage reading = read_stage(&report);
+    reading.seconds -= work->reread_seconds;
+    if (reading.name)
+        account_add_stage(&work->account, &reading);
 }
 
 /* The context comes first, so that the readers' warnings precede the plan's. */
@@ -73,8 +94,8 @@ static void add_context_to_account(job *work) {
 }
 
 static linrail_status draft_plot(const job *work) {
-    if (work->convergence)
-        return outputs_print(common.plot, print_convergence_plot, work->convergence);
+    if (work->plot.print)
+        return outputs_print(common.plot, work->plot.print, work->plot.content);
     return outputs_print(common.plot, print_time_plot, &work->account);
 }
 
@@ -82,10 +103,8 @@ linrail_status job_run(job *work, const command *subcommand, char *const *argume
     TRY(parse_arguments(&subcommand->form, arguments));
     if (subcommand->prepare)
         TRY(subcommand->prepare());
-    if (common.trace)
-        TRY(outputs_declare(common.trace));
-    if (common.plot)
-        TRY(outputs_declare(common.plot));
+    TRY(outputs_declare(common.trace));
+    TRY(outputs_declare(common.plot));
     TRY(create_context(work));
     linrail_status status = subcommand->run(work);
     add_context_to_account(work);

@@ -10,9 +10,8 @@
 #include "process/failure.h"
 
 static const command *const commands[] = {
-    &info_command,  &generate_command, &analyze_command,
-    &solve_command, &trisolve_command, &qr_command,
-    NULL,
+    &info_command, &generate_command, &analyze_command, &solve_command, &trisolve_command,
+    &qr_command,   &pca_command,      &knn_command,     &cells_command, NULL,
 };
 
 static const char SEE_HELP[] = "see 'linrail --help'";

@@ -41,16 +41,12 @@ static linrail_status check_options(void) {
     return LINRAIL_OK;
 }
 
-static linrail_status declare(const qr_output *output) {
-    return output->path ? outputs_declare(output->path) : LINRAIL_OK;
-}
-
 static linrail_status prepare_qr(void) {
     TRY(check_options());
-    TRY(declare(&results.r));
-    TRY(declare(&results.q));
-    TRY(declare(&results.x));
-    return declare(&results.y);
+    TRY(outputs_declare(results.r.path));
+    TRY(outputs_declare(results.q.path));
+    TRY(outputs_declare(results.x.path));
+    return outputs_declare(results.y.path);
 }
 
 /* A wide system is solved through L Q, but no file may hold other factors than were asked for. */

@@ -23,6 +23,14 @@ target_link_libraries(example_qr PRIVATE Linrail::linrail m)
 add_test(NAME example.qr COMMAND example_qr)
 set_tests_properties(example.qr PROPERTIES PASS_REGULAR_EXPRESSION "^R.* = 4\nR.* = 8\nR.* = 12\n$")
 
+add_executable(example_cells cells.c)
+target_link_libraries(example_cells PRIVATE Linrail::linrail)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/counts.csv "gene,a,b,c\nACTB,5,6,5\nCD3E,9,0,0\nLYZ,1,2,2\n")
+if(TARGET linrail_hdf5)
+    add_test(NAME example.cells COMMAND example_cells counts.csv cells.h5ad)
+    set_tests_properties(example.cells PROPERTIES PASS_REGULAR_EXPRESSION "varies most\nThe first")
+endif()
+
 # On its own, the project builds this one if it is given a CMAKE_CUDA_COMPILER. A sanitized library
 # links only into sanitized programs, which a CUDA program is not.
 if((TARGET linrail_cuda AND NOT LINRAIL_SANITIZE) OR (PROJECT_IS_TOP_LEVEL AND CMAKE_CUDA_COMPILER))

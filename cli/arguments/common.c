@@ -1,7 +1,6 @@
 #include "arguments/common.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include <linrail/io.h>
 
@@ -33,10 +32,7 @@ static linrail_status parse_device(const option *self, const char *text) {
 }
 
 static linrail_status parse_svg_name(const option *self, const char *text) {
-    const char *extension = strrchr(text, '.');
-    if (!extension || strcasecmp(extension, ".svg") != 0)
-        return refuse_value(self, text, "a name that ends in .svg");
-    return parse_text(self, text);
+    return parse_name_ending(self, text, ".svg");
 }
 
 static const choice precisions[] = {
@@ -90,7 +86,8 @@ const option common_options[] = {
      .target = &common.trace},
     {.name = "--plot",
      .placeholder = "FILE.svg",
-     .help = "draw where the time went, or how an iterative\nsolve converged",
+     .help = "draw an iterative solve's convergence, principal\ncomponents, or else where the time "
+             "went",
      .parse = parse_svg_name,
      .target = &common.plot},
     {0},

@@ -20,6 +20,13 @@ linrail_status parse_text(const option *self, const char *text) {
     return LINRAIL_OK;
 }
 
+linrail_status parse_name_ending(const option *self, const char *text, const char *extension) {
+    const char *ending = strrchr(text, '.');
+    if (!ending || strcasecmp(ending, extension) != 0)
+        return refuse_value(self, text, arena_format("a name that ends in %s", extension));
+    return parse_text(self, text);
+}
+
 const char *choice_names(const choice *choices) {
     const char *names = "";
     for (const choice *row = choices; row->name; row++)
@@ -70,6 +77,14 @@ linrail_status parse_nonnegative(const option *self, const char *text) {
     if (read_finite_number(text, number) && *number >= 0)
         return LINRAIL_OK;
     return refuse_value(self, text, "0 or a positive number, such as 1e-10");
+}
+
+linrail_status parse_bound(const option *self, const char *text) {
+    double *number = self->target;
+    *number = INFINITY;
+    if (strcmp(text, "none") == 0 || (read_finite_number(text, number) && *number > 0))
+        return LINRAIL_OK;
+    return refuse_value(self, text, "a positive number, or none");
 }
 
 /* Bytes in the unit "", "B", "K", "KB", "KiB", "M" and so on; 0 for anything else. */

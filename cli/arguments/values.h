@@ -9,7 +9,11 @@ value_parser parse_choice;      /* int32_t */
 value_parser parse_count;       /* int64_t, from 1 to `largest` */
 value_parser parse_positive;    /* double */
 value_parser parse_nonnegative; /* double */
+value_parser parse_bound;       /* double: positive, and infinite for "none" */
 value_parser parse_size;        /* int64_t: bytes, from text such as 512M or 1.5GiB */
+
+/* As parse_text, for a file name that must have the extension, in any letter case. */
+linrail_status parse_name_ending(const option *self, const char *text, const char *extension);
 
 /* Reads decimal digits alone, up to `largest`. */
 bool read_whole_number(const char *text, int64_t largest, int64_t *number);

@@ -8,6 +8,7 @@
 #include "problem/sides.h"
 #include "process/arena.h"
 #include "process/failure.h"
+#include "report/convergence.h"
 #include "report/units.h"
 
 static const krylov_settings *const settings = &requested_krylov;
@@ -116,7 +117,8 @@ static linrail_status take_outcome(job *work, linrail_krylov *plan, const linear
     account_add_outcome(&work->account, &report);
     omit_what_goes_without_saying(&work->account, &result);
     if (common.plot)
-        work->convergence = convergence_of(&result, system, status == LINRAIL_OK);
+        work->plot = (picture){print_convergence_plot,
+                               convergence_of(&result, system, status == LINRAIL_OK)};
     TRY(status);
     linrail_dense history = history_of(&result);
     return job_write_dense(work, settings->history, &history);

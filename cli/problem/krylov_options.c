@@ -135,5 +135,5 @@ linrail_status krylov_prepare(linrail_krylov_method method) {
         settings->preconditioner != LINRAIL_PRECONDITIONER_AUTO)
         TRY(refuse_options(multigrid_options, "--precond amg or auto"));
     TRY(check_tolerances(settings));
-    return settings->history ? outputs_declare(settings->history) : LINRAIL_OK;
+    return outputs_declare(settings->history);
 }

@@ -24,7 +24,7 @@ const option system_options[] = {
 };
 
 linrail_status system_prepare(void) {
-    return requested_system.output ? outputs_declare(requested_system.output) : LINRAIL_OK;
+    return outputs_declare(requested_system.output);
 }
 
 static const char *ones_product(void) {

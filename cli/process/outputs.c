@@ -22,7 +22,14 @@ typedef struct output {
     const char *draft;
 } output;
 
+typedef struct input {
+    const struct input *next;
+    const char *path;
+    struct stat facts;
+} input;
+
 static output *outputs;
+static const input *inputs;
 
 /* Guards the list and the folders against the watchdog. Nothing is allocated under it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -96,7 +103,30 @@ static void remove_folder(output *file) {
     file->folder = NULL;
 }
 
+void outputs_spare(const char *path) {
+    input *file = arena_allocate(1, sizeof *file);
+    *file = (input){.next = inputs, .path = path};
+    if (path && stat(path, &file->facts) == 0 && S_ISREG(file->facts.st_mode))
+        inputs = file;
+}
+
+/* Files are compared, since links give one file many names. */
+static linrail_status refuse_input(const char *path) {
+    struct stat existing;
+    if (stat(path, &existing) != 0)
+        return LINRAIL_OK;
+    for (const input *file = inputs; file; file = file->next)
+        if (file->facts.st_dev == existing.st_dev && file->facts.st_ino == existing.st_ino)
+            return FAIL(LINRAIL_INVALID_INPUT,
+                        "the output %s would overwrite the input %s; give it another name", path,
+                        file->path);
+    return LINRAIL_OK;
+}
+
 linrail_status outputs_declare(const char *path) {
+    if (!path)
+        return LINRAIL_OK;
+    TRY(refuse_input(path));
     output *file = arena_allocate(1, sizeof *file);
     file->path = path;
     TRY(locate(file));

@@ -9,7 +9,11 @@
 
 #include <linrail/context.h>
 
-/* Declares an output, and fails now, before any long work, if it could not be written. */
+/* Names an input that no output declared from here on may replace. Accepts NULL. */
+void outputs_spare(const char *path);
+
+/* Declares an output, and fails now, before any long work, if it could not be written. Does nothing
+ * if `path` is NULL. */
 linrail_status outputs_declare(const char *path);
 
 /* Gives the name under which to write a declared output. */

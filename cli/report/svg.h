@@ -1,4 +1,4 @@
-/* What the pictures share. Texts are the command's own words, and need no escapes. */
+/* What the pictures share. Texts may hold any bytes, since names come from files. */
 #ifndef CLI_SVG_H
 #define CLI_SVG_H
 

@@ -12,7 +12,7 @@ foreach(script ${scripts})
     string(REGEX REPLACE "test_(.*)\\.py" "cli.\\1" name ${script})
     add_test(NAME ${name} COMMAND ${LINRAIL_TEST_PYTHON} -m unittest discover -v -p ${script}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-    set(environment LINRAIL_PROGRAM=$<TARGET_FILE:linrail_command>
+    set(environment LINRAIL_PROGRAM=$<TARGET_FILE:linrail_command> PYTHONDONTWRITEBYTECODE=
                     PYTHONPYCACHEPREFIX=${CMAKE_CURRENT_BINARY_DIR}/bytecode)
     # Tests run side by side, and a spinning thread takes the core from the one that it waits for.
     if(name MATCHES "^cli.(pca|knn|cells|counts)")

@@ -4,7 +4,7 @@ import re
 
 from harness import ROOT, CommandTest, devices
 
-COMMANDS = ["info", "generate", "analyze", "solve", "trisolve", "qr"]
+COMMANDS = ["info", "generate", "analyze", "solve", "trisolve", "qr", "pca", "knn", "cells"]
 
 
 class Help(CommandTest):
