@@ -115,6 +115,14 @@ linrail_context *new_context(linrail_context_options options) {
     return context;
 }
 
+/* Each thread has work space of its own. */
+linrail_context *limited_context(int64_t bytes) {
+    return new_context((linrail_context_options){.device = tested_device(),
+                                                 .threads = 2,
+                                                 .memory_limit = testing_gpu() ? 0 : bytes,
+                                                 .device_memory_limit = testing_gpu() ? bytes : 0});
+}
+
 static lr_device *gpu_of(linrail_context *context) {
     lr_clear_failure(context);
     lr_device *gpu = NULL;

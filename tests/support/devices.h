@@ -31,6 +31,9 @@ int64_t requests_so_far(const linrail_context *context);
 /* A further context, until the case or the test ends. `struct_size` is filled in. */
 linrail_context *new_context(linrail_context_options options);
 
+/* A context for the tested device that may use only so much of that device's memory. */
+linrail_context *limited_context(int64_t bytes);
+
 /* Copies of host bytes in either kind of memory and back, until the case or the test ends. */
 void *place(linrail_context *context, linrail_memory memory, const void *from, int64_t bytes);
 void *retrieve(linrail_context *context, linrail_memory memory, const void *from, int64_t bytes);

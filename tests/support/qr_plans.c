@@ -46,14 +46,6 @@ linrail_qr *plan_for(const qr_case *c, const block *a) {
     return new_qr(c->context, a, (linrail_qr_options){.method = c->method});
 }
 
-/* Each thread has work space of its own. */
-linrail_context *limited_context(int64_t bytes) {
-    return new_context((linrail_context_options){.device = tested_device(),
-                                                 .threads = 2,
-                                                 .memory_limit = testing_gpu() ? 0 : bytes,
-                                                 .device_memory_limit = testing_gpu() ? bytes : 0});
-}
-
 dense_form usual_form(void) {
     return (dense_form){.memory = tested_memory()};
 }

@@ -45,9 +45,6 @@ linrail_qr *new_qr(linrail_context *context, const block *a, linrail_qr_options 
 /* For the case's method, and R alone. */
 linrail_qr *plan_for(const qr_case *c, const block *a);
 
-/* A context for the tested device that may use only so much of that device's memory. */
-linrail_context *limited_context(int64_t bytes);
-
 /* Column-major, without gaps, in the tested memory. */
 dense_form usual_form(void);
 
