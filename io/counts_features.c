@@ -30,12 +30,20 @@ static void note_name(distinct_names *seen, const char *name) {
     seen->names[seen->count++] = name;
 }
 
+/* Whether the letters of `text`, in any case and whatever stands between them, are those of `word`.
+ */
+static bool spells(const char *text, const char *word) {
+    for (; *text; text++) {
+        char lower_case = (char)(*text | ' ');
+        if (lower_case >= 'a' && lower_case <= 'z' && lower_case != *word++)
+            return false;
+    }
+    return !*word;
+}
+
 static bool has_gene_type(const lr_labels *labels, int64_t feature) {
-    static const char *const words[] = {"", "gene expression", "gene_expression", "gex"};
-    for (size_t word = 0; labels->types && word < LR_COUNT(words); word++)
-        if (lr_span_is(whole(labels->types[feature]), words[word]))
-            return true;
-    return !labels->types;
+    const char *type = labels->types ? labels->types[feature] : "";
+    return !*type || spells(type, "geneexpression") || spells(type, "gex");
 }
 
 static linrail_status check_genome(lr_task *task, const linrail_counts_file *file) {

@@ -76,26 +76,51 @@ static const char *commented_header(lr_text text, const lr_table *table) {
     return *line == '#' ? line + 1 : NULL;
 }
 
+/* A header has a cell for each column of values, and may have some above the names. */
+static bool fits_as_header(const lr_table *table, const char *line) {
+    int64_t count = count_cells(line, table->separator);
+    return count >= table->width - table->names && count <= table->width;
+}
+
+/* The first line above the values that fits, or NULL. */
+static const char *find_header(lr_task *task, lr_text text, const lr_table *table) {
+    lr_text header = {0};
+    lr_text above = {text.begin, table->body.begin, text.line};
+    for (; lr_seek_record(&above, lr_is_table_record); lr_skip_line(&above)) {
+        if (!fits_as_header(table, above.begin))
+            continue;
+        if (header.begin) {
+            lr_task_warn(task,
+                         "the columns take their names from line %" PRId64 ", though line %" PRId64
+                         " may be a header too",
+                         header.line, above.line);
+            break;
+        }
+        header = above;
+    }
+    const char *comment = commented_header(text, table);
+    return header.begin || !comment || !fits_as_header(table, comment) ? header.begin : comment;
+}
+
 linrail_status lr_read_column_names(lr_task *task, lr_text text, const lr_table *table,
                                     lr_name_store *store, const char ***names) {
-    const char *header = table->heading ? table->heading : commented_header(text, table);
+    const char *header = find_header(task, text, table);
     int64_t columns = table->width - table->names;
-    int64_t count = header ? count_cells(header, table->separator) : 0;
-    if (count < columns || count > table->width) {
-        if (table->heading)
-            lr_task_warn(task,
-                         "the line above the values has %" PRId64 " cells for %" PRId64
-                         " columns, so the columns are numbered instead",
-                         count, columns);
-        else if (table->names > 0)
-            lr_task_warn(task, "there is no header: line %" PRId64 " is read as values",
-                         table->body.line);
+    if (!header && table->heading)
+        lr_task_warn(task,
+                     "no line above the values names all %" PRId64
+                     " columns, so the columns are numbered instead",
+                     columns);
+    else if (!header && table->names > 0)
+        lr_task_warn(task, "there is no header: line %" PRId64 " is read as values",
+                     table->body.line);
+    if (!header)
         return LINRAIL_OK;
-    }
     *names = lr_new_names(store, columns);
     lr_cells cells = lr_split_line(header, table->separator);
     lr_cell cell;
-    for (int64_t column = columns - count; *names && lr_next_cell(&cells, &cell); column++)
+    for (int64_t column = columns - count_cells(header, table->separator);
+         *names && lr_next_cell(&cells, &cell); column++)
         if (column >= 0)
             (*names)[column] = lr_keep_cell(store, cell);
     return lr_task_poll(task);

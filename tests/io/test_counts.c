@@ -53,6 +53,8 @@ static void tables_give_their_names(NO_STATE) {
         READS(",a,a\nG,1,0\nnan,0,4\nG,2,2\n", "a a / G nan G / 1 0 2; 0 4 2"),
         READS(",\"a,\"\"\",\xe9\n\xc3\xa9,1,0\nH,0,4\n", "a,\" \xc3\xa9 / \xc3\xa9 H / 1 0; 0 4"),
         READS("1 0\n0 4\n", "cell_1 cell_2 / feature_1 feature_2 / 1 0; 0 4"),
+        READS("cell,a,b\ngene,,\nG,1,0\nH,0,4\n", usual),
+        {"gene,a,b\n-,x,x\nG,1,0\nH,0,4\n", usual, "line 2 may be a header too"},
         {"G,1,0\nH,0,4\n", numbered, "there is no header"},
         {"counts\nG,1,0\nH,0,4\n", numbered, "the columns are numbered instead"},
     };
@@ -113,7 +115,8 @@ static void a_folder_gives_symbols_and_types(NO_STATE) {
     save_text("genes.tsv", "e1\tG\ne2\tG\ne3\tI");
     assert_opens_as(".", NULL, "A-1 C-1 / G G I / 1 0 5; 0 7 2", NULL);
     assert_counts_refused(".", OPTIONS(.cells_are_rows = 1), "seems transposed");
-    save_text("features.tsv", "e1\tG\tGene Expression\nx\tH\tCustom\ne3\tI\tGene Expression\n");
+    save_text("features.tsv", "e1\tG\tGene Expression\nx\tH\tCustom\ne3\tI\tgene\xc2\xa0"
+                              "expression\n");
     assert_opens_as("./", NULL, "A-1 C-1 / G -H I / 1 0 5; 0 7 2", NULL);
     assert_opens_as("matrix.mtx", OPTIONS(.all_features = 1), "A-1 C-1 / G H I / 1 0 5; 0 7 2",
                     NULL);
