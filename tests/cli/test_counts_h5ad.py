@@ -45,7 +45,11 @@ def make_annotated(cells=50, genes=40):
     data.layers["scaled"] = counts - 1
     data.obsm["table"] = obs[["age"]]
     data.varp["near"] = scipy.sparse.identity(genes, format="csc")
-    data.uns = {"text": "ü", "none": None, "deep": {"list": ["x"], "flag": True, "z": np.complex128(1j)}}
+    data.uns = {
+        "text": "ü",
+        "none": None,
+        "deep": {"list": ["x"], "flag": True, "z": np.complex128(1j)},
+    }
     data.uns["records"] = np.array([("a", 1.5)], dtype=[("name", "O"), ("score", "f4")])
     return data
 

@@ -97,7 +97,7 @@ class Storage(Hdf5Test):
                     self.assert_reads()
 
     def test_each_type(self):
-        for dtype in "i1 u1 i2 u2 u4 i8 u8 f2 f4 f8 >i4 >f8".split():
+        for dtype in ["i1", "u1", "i2", "u2", "u4", "i8", "u8", "f2", "f4", "f8", ">i4", ">f8"]:
             with self.subTest(dtype):
                 index_type = "i8" if "f" in dtype else dtype
                 self.save_h5ad("csr", dtype, index_type, compression="gzip", shuffle=True)
