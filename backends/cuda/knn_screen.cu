@@ -127,8 +127,6 @@ __device__ float least_score(const lr_search &job, double scale, double square, 
     double blur = scale * (0x1p-500 * sqrt(columns) + 0x1p-1073 / job.unit);
     double kth_sketched = sqrt(fmax(0.0, square - 2 * score + 5 * c * square) / (1 - 3 * c));
     double kth = kth_sketched * (1 + u) + e + blur;
-    if (!(kth / scale * job.unit < INFINITY))
-        return -INFINITY;
     double reach = (kth + e) / (1 - u);
     return __double2float_rd((square - reach * reach - c * (5 * square + 3 * reach * reach)) / 2);
 }

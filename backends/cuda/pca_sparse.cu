@@ -92,8 +92,9 @@ __global__ void project_rows(lr_slab_product job) {
     int64_t column = column_of_lane(job.x);
     if (row >= slab.rows)
         return;
-    double2 sum = sum_rows(job.x, column, slab.starts[row], slab.starts[row + 1], [&](int64_t at) {
-        return WeightedRow{slab.indices[at], slab.values[at]};
+    int64_t start = lr_slab_start(&slab, row);
+    double2 sum = sum_rows(job.x, column, start, lr_slab_start(&slab, row + 1), [&](int64_t at) {
+        return WeightedRow{static_cast<int32_t>(lr_slab_column(&slab, start, at)), slab.values[at]};
     });
     if (column < job.x.columns)
         entry(job.out, row, column) = job.shifts ? sum.x - job.shifts[column] : sum.x;

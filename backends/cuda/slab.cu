@@ -184,11 +184,10 @@ __device__ void add_rows(const lr_moments_job &job, int64_t first_row, int64_t e
         for (int64_t entry = first + lane; entry < end; entry += WARP) {
             int64_t column = lr_slab_column(&slab, first - first_column, entry);
             double value = slab.values[entry];
-            if (value == 0)
-                continue;
             if (job.map.totals)
                 value = lr_normalized(value, total, job.map.target_sum, job.map.takes_log);
-            add_value(job, column, value, sums[column - first_column]);
+            if (value != 0)
+                add_value(job, column, value, sums[column - first_column]);
         }
         __syncwarp();
     }

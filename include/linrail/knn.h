@@ -55,8 +55,8 @@ linrail_status linrail_knn_create(linrail_context *context, const linrail_knn_op
 /* Accepts NULL. */
 void linrail_knn_destroy(linrail_knn *plan);
 
-/* Copies the points to the plan's device, which the first call chooses. NaN or infinity is
- * LINRAIL_INVALID_INPUT. */
+/* Copies the points to the plan's device, which the first call chooses. NaN, infinity and, but for
+ * the cosine, a magnitude above 1e250 are LINRAIL_INVALID_INPUT. */
 linrail_status linrail_knn_fit(linrail_knn *plan, const linrail_rows *points);
 
 /* Each query's nearest points. If `queries` is NULL they are the points themselves, and none is its
@@ -77,8 +77,9 @@ linrail_status linrail_knn_neighbors(linrail_context *context, const linrail_knn
 
 /* UMAP's connectivities, as scanpy computes them with n_neighbors = k + 1, from points' own
  * neighbors: distinct, never the point itself, at finite distances that are not negative. The graph
- * is symmetric and stored whole, as float64 CSR in host memory with sorted 32-bit indices and 64-bit
- * offsets, counted from 0. Free it by linrail_sparse_free. The context reports the stage "graph". */
+ * is symmetric and stored whole, as float64 CSR in host memory with sorted 32-bit indices and
+ * 64-bit offsets, counted from 0. Free it by linrail_sparse_free. The context reports the stage
+ * "graph". */
 linrail_status linrail_connectivities(linrail_context *context, const linrail_neighbors *neighbors,
                                       linrail_sparse *graph);
 

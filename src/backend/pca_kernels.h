@@ -4,8 +4,8 @@
 
 #include "backend/slab_kernels.h"
 
-/* A row-major matrix that is not empty. It starts on 16 bytes and has an even pitch, so a part of one
- * starts at an even column. What lies between its rows may be read, but matters not. */
+/* A row-major matrix that is not empty. It starts on 16 bytes and has an even pitch, so a part of
+ * one starts at an even column. What lies between its rows may be read, but matters not. */
 typedef struct lr_panel {
     double *values;
     int64_t rows;
@@ -49,9 +49,9 @@ typedef struct lr_residuals_job {
     double *squares;
 } lr_residuals_job;
 
-/* Adds Y^T Y, for a sparse slab Y, to the upper triangle of `sums`. That starts as zeros and is in the
- * back end's own form until it is finished. A column times its unit, a power of two, has a norm of
- * at most 2^31 over all slabs, so a back end may sum in 64-bit fixed point. */
+/* Adds Y^T Y, for a sparse slab Y, to the upper triangle of `sums`. That starts as zeros and is in
+ * the back end's own form until it is finished. A column times its unit, a power of two, has a norm
+ * of at most 2^31 over all slabs, so a back end may sum in 64-bit fixed point. */
 typedef struct lr_sparse_gram_job {
     lr_slab slab;
     const double *units;
@@ -59,7 +59,8 @@ typedef struct lr_sparse_gram_job {
 } lr_sparse_gram_job;
 
 /* From the upper triangle s, writes all of g_jk = factors_j factors_k (s_jk - rows means_j means_k)
- * in its place. Without `units` s is plain numbers, and with them the sums of lr_sparse_gram_job. */
+ * in its place. Without `units` s is plain numbers, and with them the sums of lr_sparse_gram_job.
+ */
 typedef struct lr_gram_finish {
     lr_panel gram;
     const double *units; /* optional */
@@ -68,8 +69,8 @@ typedef struct lr_gram_finish {
     double rows;
 } lr_gram_finish;
 
-/* With T = Y x - 1 shifts^T for a slab Y: `project` writes out = T, where equal rows get equal bits,
- * and `add_square` adds Y^T T to `out`. Both take only sparse slabs. */
+/* With T = Y x - 1 shifts^T for a slab Y: `project` writes out = T, where equal rows get equal
+ * bits, and `add_square` adds Y^T T to `out`. The second takes only sparse slabs. */
 typedef struct lr_slab_product {
     lr_slab slab;
     lr_panel x;

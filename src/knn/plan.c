@@ -1,6 +1,5 @@
 /* The public kNN plan, and the form in which it holds its points. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "backend/staging.h"
 #include "knn/search.h"
@@ -8,11 +7,15 @@
 #include "slab/reader.h"
 #include "sparse/view.h"
 
+/* Powers of two scale the points if their largest magnitude lies outside these exponents: up to 1,
+ * or down no further than needed, since an outlier must not make the others' squares underflow. */
 enum {
-    /* Points are scaled by a power of two if their largest magnitude's exponent lies beyond this. */
-    MODERATE_EXPONENT = 200,
-    LARGEST_EXPONENT = 400
+    LEAST_EXPONENT = -200,
+    MOST_EXPONENT = 390,
+    MOST_QUERY_EXPONENT = 400
 };
+
+static const double LARGEST_COORDINATE = 1e250;
 
 struct linrail_knn {
     lr_journal journal;
@@ -70,7 +73,11 @@ static linrail_status rescale(const lr_knn *search, const lr_reader *reader, lr_
     if (search->options.metric == LINRAIL_COSINE)
         return make_unit_length(reader, store, rows);
     double largest = lr_found_magnitude(reader, LR_SLAB_LARGEST);
-    if (largest / search->unit > ldexp(1, LARGEST_EXPONENT))
+    if (largest > LARGEST_COORDINATE)
+        return LR_FAIL(store->device->context, LINRAIL_INVALID_INPUT,
+                       "the largest magnitude in %s is %.3g; rescale it to at most %g",
+                       reader->input.name, largest, LARGEST_COORDINATE);
+    if (largest / search->unit > ldexp(1, MOST_QUERY_EXPONENT))
         return LR_FAIL(store->device->context, LINRAIL_INVALID_INPUT,
                        "the queries reach %.3g, too far beyond the points for float64", largest);
     lr_rescaling_job job = {.slab = *rows, .exponent = -ilogb(search->unit)};
@@ -101,7 +108,8 @@ static linrail_status take_points(lr_knn *search, lr_reader *reader) {
     LR_TRY(lr_gather_stream(stream, "setup", is_dense, &search->store, &search->set.points));
     double largest = lr_found_magnitude(reader, LR_SLAB_LARGEST);
     int exponent = largest > 0 ? ilogb(largest) : 0;
-    search->unit = abs(exponent) > MODERATE_EXPONENT ? ldexp(1, exponent) : 1;
+    search->unit =
+        ldexp(1, exponent < LEAST_EXPONENT ? exponent : (int)lr_max(0, exponent - MOST_EXPONENT));
     search->result = (linrail_knn_result){.points = stream->rows, .columns = stream->columns};
     return rescale(search, reader, &search->store, &search->set.points);
 }

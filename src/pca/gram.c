@@ -25,7 +25,7 @@ static linrail_status add_slab(void *data, const lr_slab *slab) {
     accumulation *run = data;
     lr_device *device = run->pca->device;
     if (!run->units)
-        return lr_visit_tiles(run->pca, slab, &run->store, add_tile, run);
+        return lr_visit_tiles(run->pca, slab, true, &run->store, add_tile, run);
     device->pca->add_sparse_gram(device, &(lr_sparse_gram_job){*slab, run->units, run->gram});
     run->pca->flops += (double)slab->entries * (double)slab->entries / (double)slab->rows;
     return LINRAIL_OK;

@@ -38,7 +38,7 @@ static linrail_status add_slab(void *data, const lr_slab *slab) {
     operation *run = data;
     lr_device *device = run->pca->device;
     if (run->stream->has_dense_slabs)
-        return lr_visit_tiles(run->pca, slab, &run->scratch, add_tile, run);
+        return lr_visit_tiles(run->pca, slab, true, &run->scratch, add_tile, run);
     lr_slab_product job = {.slab = *slab, .x = run->scaled, .out = run->out};
     job.work = lr_store_take(&run->scratch, device->pca->square_bytes(device, &job), 1);
     double *centered = run->shifts ? LR_STORED(&run->scratch, double, slab->entries) : NULL;
@@ -93,31 +93,39 @@ static linrail_status apply(void *data, lr_panel x, lr_panel out) {
     return LINRAIL_OK;
 }
 
-/* The offsets of the columns that have a large mean and no zeros, and otherwise 0. */
-static linrail_status find_shifts(operation *run, lr_pool *pool, double *shifts) {
+/* Shifts the columns that have a large mean and no zeros. What is left of such a mean is its
+ * rounding error, which still matters beside the other columns' means. */
+static linrail_status shift_columns(operation *run, lr_pool *pool, double *means) {
     const lr_pca *pca = run->pca;
+    int64_t columns = run->stream->columns;
+    double *shifts = LR_ZEROS(pool, double, columns);
+    if (!shifts)
+        return LINRAIL_OUT_OF_MEMORY;
     lr_column_survey survey = {.stream = run->stream, .stage = "pca", .pool = pool};
-    LR_TRY(lr_survey_columns(&survey, NULL, NULL));
-    for (int64_t column = 0; column < run->stream->columns; column++)
-        if (survey.moments[column].count == run->stream->rows &&
-            lr_mean_is_large(pca->offsets[column], pca->variances[column]))
-            shifts[column] = pca->offsets[column];
-    run->shifts = lr_store_copy(&run->store, lr_cpu(pool->context), shifts, run->stream->columns,
-                                sizeof *shifts);
+    LR_TRY(lr_survey_columns(&survey, pca->offsets, NULL));
+    for (int64_t column = 0; column < columns; column++) {
+        if (survey.moments[column].count < run->stream->rows ||
+            !lr_mean_is_large(pca->offsets[column], pca->variances[column]))
+            continue;
+        shifts[column] = pca->offsets[column];
+        means[2 * column] = survey.moments[column].sum / (double)run->stream->rows;
+    }
+    run->shifts =
+        lr_store_copy(&run->store, lr_cpu(pool->context), shifts, columns, sizeof *shifts);
     return lr_store_check(&run->store);
 }
 
 static linrail_status split_offsets(operation *run, lr_pool *pool) {
     const lr_pca *pca = run->pca;
     int64_t columns = run->stream->columns;
-    double *shifts = LR_ZEROS(pool, double, columns);
-    double *means = LR_ZEROS(pool, double, 2 * columns);
-    if (pool->failed)
+    double *means = LR_NEW(pool, double, 2 * columns); /* a panel of one column */
+    if (!means)
         return LINRAIL_OUT_OF_MEMORY;
+    for (int64_t place = 0; place < 2 * columns; place++)
+        means[place] = pca->offsets[place / 2];
     if (lr_mean_is_large(sqrt(pca->cancellation), 1))
-        LR_TRY(find_shifts(run, pool, shifts));
+        LR_TRY(shift_columns(run, pool, means));
     for (int64_t column = 0; column < columns; column++) {
-        means[2 * column] = pca->offsets[column] - shifts[column];
         double scaled = means[2 * column] * pca->factors[column];
         run->least_norm += (double)run->stream->rows * scaled * scaled;
     }

@@ -37,28 +37,34 @@ linrail_status lr_weigh_loadings(lr_pca *pca) {
     return LINRAIL_OK;
 }
 
+static void project(const scoring *run, const lr_slab *slab, const double *shifts) {
+    lr_pca *pca = run->pca;
+    lr_slab_product job = {.slab = *slab,
+                           .x = pca->weights,
+                           .shifts = shifts,
+                           .out = lr_panel_rows(run->scores, slab->first_row, slab->rows)};
+    pca->device->pca->project(pca->device, &job);
+    pca->flops += 2 * (double)slab->entries * (double)job.x.columns;
+}
+
+/* Not a product of panels, in which equal rows might get different bits. */
 static linrail_status score_tile(void *data, lr_panel tile, int64_t first_row) {
-    scoring *run = data;
-    lr_panel_product product = {.c = lr_panel_rows(run->scores, first_row, tile.rows),
-                                .weight = 1,
-                                .a = tile,
-                                .b = run->pca->weights};
-    return lr_pca_multiply(run->pca, &run->scratch, product);
+    lr_slab slab = {.first_row = first_row,
+                    .rows = tile.rows,
+                    .columns = tile.columns,
+                    .entries = tile.rows * tile.columns,
+                    .values = tile.values};
+    project(data, &slab, NULL);
+    return LINRAIL_OK;
 }
 
 /* The sparse product subtracts the means last, which costs log10(mean / deviation) digits. */
 static linrail_status score_slab(void *data, const lr_slab *slab) {
     const double tolerable_cancellation = 1e6;
     scoring *run = data;
-    lr_pca *pca = run->pca;
-    if (!slab->starts || pca->cancellation > tolerable_cancellation)
-        return lr_visit_tiles(pca, slab, &run->scratch, score_tile, run);
-    lr_slab_product job = {.slab = *slab,
-                           .x = pca->weights,
-                           .shifts = pca->projected_means,
-                           .out = lr_panel_rows(run->scores, slab->first_row, slab->rows)};
-    pca->device->pca->project(pca->device, &job);
-    pca->flops += 2 * (double)slab->entries * (double)job.x.columns;
+    if (!slab->starts || run->pca->cancellation > tolerable_cancellation)
+        return lr_visit_tiles(run->pca, slab, false, &run->scratch, score_tile, run);
+    project(run, slab, run->pca->projected_means);
     return LINRAIL_OK;
 }
 

@@ -25,11 +25,12 @@ linrail_status lr_pca_multiply(lr_pca *pca, lr_store *scratch, lr_panel_product 
     return LINRAIL_OK;
 }
 
-linrail_status lr_visit_tiles(const lr_pca *pca, const lr_slab *slab, lr_store *scratch,
-                              lr_tile_visitor *visit, void *data) {
+linrail_status lr_visit_tiles(const lr_pca *pca, const lr_slab *slab, bool aligns,
+                              lr_store *scratch, lr_tile_visitor *visit, void *data) {
     int64_t tiles = lr_divide_up(slab->rows * slab->columns, TILE_ENTRIES);
     lr_panel room = lr_take_panel(scratch, lr_divide_up(slab->rows, tiles), slab->columns);
     LR_TRY(lr_store_check(scratch));
+    room.pitch = aligns ? room.pitch : room.columns;
     for (int64_t first = 0; first < slab->rows; first += room.rows) {
         lr_densifying_job job = {lr_slab_part(slab, first, lr_min(room.rows, slab->rows - first)),
                                  pca->offsets_there, room};

@@ -16,10 +16,10 @@ static inline lr_panel lr_panel_rows(lr_panel panel, int64_t first, int64_t rows
 /* Multiplies with work from `scratch`, and counts the flops. */
 linrail_status lr_pca_multiply(lr_pca *pca, lr_store *scratch, lr_panel_product product);
 
-/* `first_row` counts in the whole matrix. */
+/* `first_row` counts in the whole matrix. Tiles that need not be aligned have no gaps. */
 typedef linrail_status lr_tile_visitor(void *data, lr_panel tile, int64_t first_row);
 
-linrail_status lr_visit_tiles(const lr_pca *pca, const lr_slab *slab, lr_store *scratch,
-                              lr_tile_visitor *visit, void *data);
+linrail_status lr_visit_tiles(const lr_pca *pca, const lr_slab *slab, bool aligns,
+                              lr_store *scratch, lr_tile_visitor *visit, void *data);
 
 #endif

@@ -4,15 +4,7 @@
 
 #include "backend/pca_kernels.h"
 #include "tasks.h"
-
-/* Marks a function to be compiled for AVX2 too, with the choice made when the library loads. */
-#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
-#define VECTORIZED __attribute__((target_clones("arch=x86-64-v3", "default")))
-#elif defined(__x86_64__) && !defined(__clang__)
-#define VECTORIZED __attribute__((target_clones("fma", "default")))
-#else
-#define VECTORIZED
-#endif
+#include "vectorized.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 

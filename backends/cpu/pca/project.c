@@ -8,12 +8,12 @@ enum {
 };
 
 /* `count` is a constant. */
-ALWAYS_INLINE void add_entries(const lr_slab_product *job, int64_t entry, int count,
+ALWAYS_INLINE void add_entries(const lr_slab_product *job, int64_t start, int64_t entry, int count,
                                double *restrict sums) {
     const double *rows[GROUP];
     double values[GROUP];
     for (int member = 0; member < count; member++) {
-        rows[member] = row_of(&job->x, job->slab.indices[entry + member]);
+        rows[member] = row_of(&job->x, lr_slab_column(&job->slab, start, entry + member));
         values[member] = job->slab.values[entry + member];
     }
     int64_t columns = job->x.columns;
@@ -32,12 +32,13 @@ VECTORIZED static void project_rows(const void *given, int64_t task, int worker)
     for (int64_t row = task * ROWS_PER_TASK; row < end_row; row++) {
         double *sums = row_of(&job->out, row);
         memset(sums, 0, (size_t)job->x.columns * sizeof(double));
-        int64_t entry = job->slab.starts[row];
-        int64_t end = job->slab.starts[row + 1];
+        int64_t start = lr_slab_start(&job->slab, row);
+        int64_t end = lr_slab_start(&job->slab, row + 1);
+        int64_t entry = start;
         for (; entry + GROUP <= end; entry += GROUP)
-            add_entries(job, entry, GROUP, sums);
+            add_entries(job, start, entry, GROUP, sums);
         for (; entry < end; entry++)
-            add_entries(job, entry, 1, sums);
+            add_entries(job, start, entry, 1, sums);
         if (job->shifts)
             for (int64_t column = 0; column < job->x.columns; column++)
                 sums[column] -= job->shifts[column];
