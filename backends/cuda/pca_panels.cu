@@ -50,7 +50,6 @@ __global__ void __launch_bounds__(TILE_THREADS, 4)
     multiply_tiles(const __grid_constant__ lr_panel_product job, Tiling tiling) {
     using P = Patch<double>;
     extern __shared__ double2 shared[];
-    await_earlier_kernels();
     int64_t across = lr_divide_up(job.c.columns, TILE);
     int64_t tile = blockIdx.x / tiling.parts;
     int part = blockIdx.x % tiling.parts;
@@ -107,9 +106,9 @@ void multiply(lr_device *device, const lr_panel_product *job) {
                            {tiling.across.values, a.rows, a.columns, tiling.across.pitch, false},
                            {a.values, a.rows, a.columns, a.pitch, true});
     int64_t tiles = lr_divide_up(job->c.rows, TILE) * lr_divide_up(job->c.columns, TILE);
-    allow_shared_memory(CurrentGpu(device), multiply_tiles, SHARED_BYTES);
-    launch_early(device, multiply_tiles, {tiles * tiling.parts, TILE_THREADS, SHARED_BYTES}, *job,
-                 tiling);
+    /* Launched early, its blocks would crowd onto whichever multiprocessors are free first. */
+    launch(device, multiply_tiles, {tiles * tiling.parts, TILE_THREADS, SHARED_BYTES}, *job,
+           tiling);
     if (tiling.parts > 1)
         launch_early(device, add_parts, grid_of_threads(job->c.rows * job->c.columns), *job,
                      tiling);
