@@ -272,6 +272,7 @@ void rank_lists(lr_device *device, const lr_search &job, const Sketch &sketch,
 }
 
 const char *screening(lr_device *, const lr_point_set *set) {
+    /* The first scan needs a tile for each segment. */
     int64_t least = lr_max(LEAST_POINTS, 2 * POINT_TILE * segments_for(set->k));
     bool repays = set->points.rows >= least && set->k <= MOST_NEIGHBORS &&
                   set->points.columns <= MOST_COLUMNS;
