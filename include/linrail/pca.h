@@ -17,7 +17,7 @@ extern "C" {
 typedef enum linrail_pca_method {
     LINRAIL_PCA_AUTO = 0,
     LINRAIL_PCA_DENSE_GRAM = 1,  /* Z^T Z from dense tiles of rows */
-    LINRAIL_PCA_SPARSE_GRAM = 2, /* Z^T Z from each row's pairs of entries */
+    LINRAIL_PCA_SPARSE_GRAM = 2, /* from each row's pairs; not for dense rows or large means */
     LINRAIL_PCA_OPERATOR = 3     /* no Gram matrix: each product is a pass over the rows */
 } linrail_pca_method;
 
@@ -79,8 +79,8 @@ linrail_status linrail_pca_project(linrail_pca *plan, const linrail_rows *x,
 
 /* These two leave the context's message as it is, so they can follow a failure. Without a fit the
  * result is all zeros. The stages are "pca", "project" and "download". The figures are `rows`,
- * `columns`, `components`, `method`, `products`, `residual` and `explained_variance`, the sum of the
- * ratios. Time spent in a source goes to the context's stage "read". */
+ * `columns`, `components`, `method`, `products`, `residual` and `explained_variance`, the sum of
+ * the ratios. Time spent in a source goes to the context's stage "read". */
 linrail_status linrail_pca_get_result(const linrail_pca *plan, linrail_pca_result *result);
 linrail_status linrail_pca_report(linrail_pca *plan, linrail_report *report);
 

@@ -12,7 +12,7 @@ extern "C" {
 typedef struct linrail_chunk {
     size_t struct_size;
     const linrail_dense *dense;
-    const linrail_sparse *sparse; /* general CSR; not for QR */
+    const linrail_sparse *sparse; /* best as CSR; not for QR */
 } linrail_chunk;
 
 typedef struct linrail_source {
