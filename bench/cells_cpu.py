@@ -6,10 +6,11 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+import cells_checks
 import cells_peers
 import numpy as np
 import problems
-from cells_library import own_context, run_workflow
+from cells_library import GENES, own_context, run_workflow
 from devices import Device
 from targets import Target
 
@@ -30,7 +31,7 @@ def is_problem(name: str) -> bool:
 
 
 def measure(path: str, settings: Namespace) -> cells.Measurement:
-    peer_time, counts, genes = cells_peers.in_own_process(cells_peers.measure_scanpy, path)
+    peer_time, counts, scores = cells_peers.in_own_process(cells_peers.measure_scanpy, path)
     with own_context(settings) as context:
         outcome = run_workflow(context, counts, "seurat", True)
         measured = cells.median_run(
@@ -39,7 +40,9 @@ def measure(path: str, settings: Namespace) -> cells.Measurement:
     assert outcome.model
     measured.peer_milliseconds = peer_time
     measured.check_neighbors(outcome.scores, outcome.indices, None)
-    measured.errors["genes"] = len(np.setxor1d(outcome.model.selected, genes)) / len(genes)
+    # scanpy breaks ties as it likes, so the selections are compared by its scores.
+    ours = np.sort(scores[outcome.model.selected])
+    measured.errors["genes"] = cells_checks.relative_error(ours, np.sort(scores)[-GENES:])
     return measured
 
 

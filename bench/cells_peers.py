@@ -4,6 +4,7 @@ import importlib.util
 import multiprocessing
 import statistics
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -128,22 +129,21 @@ def on_gpu(names: list[str], settings: Namespace) -> dict[str, GpuPeer]:
 
 
 def measure_scanpy(path: str) -> tuple[float, Matrix, Array]:
-    """The best warm time of the `seurat` recipe's steps, the counts, and the selected genes."""
+    """The best warm time of the `seurat` recipe's steps, the counts, and the genes' scores."""
     import scanpy as sc
 
     original = sc.read_10x_h5(path)
     original.var_names_make_unique()
-    selections = []
+    warnings.filterwarnings("ignore", "zero-centering a sparse")
 
     def whole(data: Any) -> None:
         sc.pp.highly_variable_genes(data, flavor="seurat_v3", n_top_genes=GENES)
-        selections.append(np.flatnonzero(data.var["highly_variable"]))
         sc.pp.normalize_total(data, target_sum=1e4)
         sc.pp.log1p(data)
-        data = data[:, selections[-1]].copy()
+        data = data[:, data.var["highly_variable"]].copy()
         sc.pp.scale(data, max_value=10)
         sc.pp.pca(data, n_comps=COMPONENTS)
         sc.pp.neighbors(data, n_neighbors=K + 1, use_rep="X_pca")
 
-    milliseconds, _ = Device().time_in_place(whole, original)
-    return milliseconds, original.X, selections[-1]
+    milliseconds, last = Device().time_in_place(whole, original)
+    return milliseconds, original.X, last.var["variances_norm"].to_numpy()

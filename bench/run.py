@@ -9,7 +9,6 @@ from pathlib import Path
 import auto
 import cells_cpu
 import cells_scale
-import knn
 import pivoted
 import problems
 import read
@@ -17,6 +16,7 @@ from library import DEVICES, ORDERINGS, Context, LinrailError
 
 import cells
 import direct
+import knn
 import krylov
 import order
 import qr

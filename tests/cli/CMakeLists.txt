@@ -3,8 +3,9 @@ set(LINRAIL_TEST_PYTHON ${Python3_EXECUTABLE} CACHE FILEPATH
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 # These spend their time in their references, where sanitizers find nothing.
+set(slow_scripts "_(svd|scanpy)\\.py$")
 if(LINRAIL_SANITIZE)
-    list(FILTER scripts EXCLUDE REGEX "_(svd|scanpy)\\.py$")
+    list(FILTER scripts EXCLUDE REGEX ${slow_scripts})
 endif()
 
 # Each test_NAME.py is the test cli.NAME.
@@ -20,4 +21,7 @@ foreach(script ${scripts})
     endif()
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}"
                          SKIP_REGULAR_EXPRESSION "skipped .this file needs the package")
+    if(script MATCHES ${slow_scripts})
+        set_tests_properties(${name} PROPERTIES COST 30) # so that they start early
+    endif()
 endforeach()
