@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -64,8 +65,25 @@ void lr_h5_forgive(void) {
     *trouble = '\0';
 }
 
+static void remove_handler(void) {
+    if (pthread_mutex_trylock(&lock) != 0)
+        return;
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    release_lock();
+}
+
+/* A damaged file can make HDF5 leak, of which it complains at exit if it has an error handler. This
+ * is registered after HDF5's own ending, and so runs before it. */
+static void silence_ending(void) {
+    static bool is_registered;
+    if (!is_registered)
+        is_registered = atexit(remove_handler) == 0;
+}
+
 linrail_status lr_h5_check(const lr_h5 *file, const char *name) {
     const lr_hdf5_access *access = &file->access;
+    if (*trouble)
+        silence_ending();
     if (*trouble && access->output)
         access->core->fail(access->context, LINRAIL_IO_ERROR,
                            "cannot write %s: HDF5 failed on %s: %s", access->path, name, trouble);

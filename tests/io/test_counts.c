@@ -203,6 +203,9 @@ static void a_pass_may_be_abandoned(NO_STATE) {
 }
 
 static void a_forked_child_finishes_a_pass(NO_STATE) {
+#ifdef __SANITIZE_ADDRESS__
+    skip(); /* its malloc, unlike the C library's, hangs in a child if another thread was in it */
+#endif
     double *expected = NULL;
     linrail_counts_file *file = open_in_short_chunks(4, &expected);
     const linrail_rows *matrix = linrail_counts_of(file)->matrix;
