@@ -100,6 +100,8 @@ static linrail_status run_cells(job *work) {
     linrail_status status = checked(context, linrail_cells_create(context, &workflow, &plan));
     if (status == LINRAIL_OK)
         status = checked(context, linrail_counts_open(context, input, &reading, &file));
+    if (status == LINRAIL_OK && output)
+        status = checked(context, linrail_check_h5ad_path(file, output));
     if (status == LINRAIL_OK)
         status = run_and_write(work, plan, file);
     linrail_cells_destroy(plan);

@@ -6,8 +6,8 @@ set -euo pipefail
 # PACKAGE:PROGRAM is not needed if the program is on the PATH, wherever it came from.
 declare -A groups=(
     [build]="gcc:cc libc6-dev cmake:cmake ninja-build:ninja libopenblas-dev libsuitesparse-dev zlib1g-dev libhdf5-dev libdeflate-dev"
-    [test]="g++:c++ libcmocka-dev pkg-config:pkg-config python3:python3"
-    [lint]="clang-format:clang-format clang-tidy:clang-tidy libomp-dev shellcheck:shellcheck python3-venv git:git"
+    [test]="g++:c++ libcmocka-dev pkg-config:pkg-config python3:python3 python3-venv"
+    [lint]="clang-format:clang-format clang-tidy:clang-tidy libomp-dev shellcheck:shellcheck git:git"
 )
 
 is_present() {
