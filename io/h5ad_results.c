@@ -110,6 +110,11 @@ static linrail_status write_genes(lr_h5ad *writer, const linrail_cells_result *r
         put_genes(writer, result, &columns, "raw/var", "raw/varm");
     if (!file->options.raw || file->stored.has_genes_of_var)
         put_genes(writer, result, &columns, "var", "varm");
+    else if (writer->plugin->has(writer->output, "var", "highly_variable") ||
+             writer->plugin->has(writer->output, "varm", "PCs"))
+        lr_task_warn(writer->task,
+                     "var has other genes than raw, so the new selection and loadings are in "
+                     "raw/var and raw/varm alone; those in var and varm do not go with X_pca");
     lr_free(file->context, columns.loadings);
     return lr_task_poll(writer->task);
 }

@@ -39,6 +39,8 @@ bool lr_h5_has(const lr_h5 *file, hid_t parent, const char *path) {
         return false;
     if (strcmp(path, ".") == 0)
         return true;
+    if (strncmp(path, "./", 2) == 0)
+        path += 2;
     LR_SCOPED group = H5Oopen(parent, ".", file->link_access);
     for (;;) {
         lr_h5_name step = lr_h5_print("%.*s", (int)strcspn(path, "/"), path);

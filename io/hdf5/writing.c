@@ -134,10 +134,19 @@ static linrail_status list_column(const lr_h5 *file, hid_t table, const char *na
     return LINRAIL_OK;
 }
 
+/* An index that has the name of a new column keeps its labels, under the usual name. */
+static void make_room(const lr_h5 *file, hid_t parent, const char *name) {
+    if (strcmp(lr_h5_text(parent, "_index").text, name) == 0) {
+        H5Lmove(parent, name, parent, "_index", H5P_DEFAULT, H5P_DEFAULT);
+        lr_set_text(parent, "_index", "_index");
+    } else if (lr_h5_has(file, parent, name)) {
+        H5Ldelete(parent, name, H5P_DEFAULT);
+    }
+}
+
 linrail_status lr_put_element(const lr_h5 *file, const lr_element *element) {
     LR_SCOPED parent = H5Gopen2(file->root, element->parent, H5P_DEFAULT);
-    if (lr_h5_has(file, parent, element->name))
-        H5Ldelete(parent, element->name, H5P_DEFAULT);
+    make_room(file, parent, element->name);
     if (element->type >= LR_ELEMENT_DICTIONARY) {
         new_container(parent, element);
     } else {

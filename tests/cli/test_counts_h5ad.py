@@ -41,6 +41,7 @@ def make_annotated(cells=50, genes=40):
     obs["age"] = pd.array(np.resize([3, None], cells), dtype="Int32")
     obs["note"] = [f"note {cell}" for cell in range(cells)]
     data = anndata.AnnData(scipy.sparse.csr_matrix(counts), obs)
+    data.var["feature_types"] = pd.Categorical(np.resize(["Gene Expression", None], genes))
     data.raw = data
     data.layers["scaled"] = counts - 1
     data.obsm["table"] = obs[["age"]]
@@ -122,12 +123,27 @@ class Output(CommandTest):
         for genes, expected in [(slice(None), GENE_COLUMNS), (slice(None, None, -1), [])]:
             data[:, genes].copy().write_h5ad(self.folder / "in.h5ad")
             new = self.run_on("in.h5ad", "--raw --genes 9")
-            self.assertEqual(list(new.var), expected)
+            self.assertEqual(list(new.var), ["feature_types", *expected])
             self.assertEqual("PCs" in new.varm, bool(expected))
             np.testing.assert_allclose(new.raw.var["means"], data.X.toarray().mean(0), 1e-6)
             selected = new.raw.varm["PCs"].any(1)
             np.testing.assert_array_equal(selected, new.raw.var["highly_variable"])
             self.assertEqual(selected.sum(), 9)
+
+    def test_old_gene_results_beside_those_of_raw_are_pointed_out(self):
+        data = make_annotated()[:, :20].copy()
+        data.varm["PCs"] = np.ones((20, 3))
+        data.write_h5ad(self.folder / "in.h5ad")
+        self.run_on("in.h5ad", "--raw")
+        self.assertIn("do not go with X_pca", " ".join(self.outcome["warnings"]))
+
+    def test_an_index_named_like_a_result_keeps_its_labels(self):
+        data = make_annotated()
+        data.var_names.name = "means"
+        data.write_h5ad(self.folder / "in.h5ad")
+        new = self.run_on("in.h5ad")
+        self.assertEqual(list(new.var_names), list(data.var_names))
+        np.testing.assert_allclose(new.var["means"], data.X.toarray().mean(0), 1e-6)
 
     def test_other_features_of_a_10x_folder_stand_apart(self):
         new = self.run_on_sample("10x_v3_folder_multitype")
