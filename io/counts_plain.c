@@ -7,6 +7,26 @@
 #include "npy.h"
 #include "table.h"
 
+enum {
+    SHORTEST_BARCODE = 12
+};
+
+static bool holds_barcode(const char *name) {
+    for (; *name; name++)
+        if (strspn(name, "ACGT") >= SHORTEST_BARCODE)
+            return true;
+    return false;
+}
+
+static void warn_of_transposition(lr_task *task, const lr_labels *labels) {
+    const char *gene = labels->features ? labels->features[0] : "";
+    if (holds_barcode(gene) && !(labels->cells && holds_barcode(labels->cells[0])))
+        lr_task_warn(task,
+                     "the gene %s is named like a cell; the table seems transposed, which "
+                     "--cells-are-rows (cells_are_rows) governs",
+                     lr_quote((lr_span){gene, gene + strlen(gene)}).text);
+}
+
 static linrail_status read_named_table(lr_task *task, lr_text text, linrail_counts_file *file) {
     lr_table table;
     LR_TRY(lr_read_sparse_table(task, text, &table, &file->contents.sparse));
@@ -14,8 +34,10 @@ static linrail_status read_named_table(lr_task *task, lr_text text, linrail_coun
     lr_labels *labels = &file->labels;
     LR_TRY(lr_read_row_names(task, &table, task->transposes ? matrix->columns : matrix->rows,
                              &file->store, task->transposes ? &labels->features : &labels->cells));
-    return lr_read_column_names(task, text, &table, &file->store,
-                                task->transposes ? &labels->cells : &labels->features);
+    LR_TRY(lr_read_column_names(task, text, &table, &file->store,
+                                task->transposes ? &labels->cells : &labels->features));
+    warn_of_transposition(task, labels);
+    return LINRAIL_OK;
 }
 
 static linrail_status read_contents(lr_task *task, linrail_counts_file *file) {

@@ -7,7 +7,8 @@
 enum {
     SAMPLE_LINES = 128,
     SAMPLE_BYTES = 1 << 18,
-    FEWEST_SAMPLE_LINES = 5 /* however long they are */
+    FEWEST_SAMPLE_LINES = 5,    /* however long they are */
+    FEWEST_NUMBERED_COLUMNS = 8 /* that counts do not run upward by chance */
 };
 
 /* What one line holds when it is split at one separator. */
@@ -245,6 +246,28 @@ static void find_numeric_names(lr_task *task, const table_sample *sample, int fi
                               : "read as values, unless the header's first cell is left empty");
 }
 
+/* A header of numbers shows by its first cell, or by counting the columns. */
+static bool is_numeric_header(const table_sample *sample, const lr_table *table) {
+    return lr_heads_names(sample->shapes[0].first) ||
+           (table->width - table->names >= FEWEST_NUMBERED_COLUMNS &&
+            start_of_numbering(sample->lines[0].begin, table->separator, table->names) >= 0);
+}
+
+/* Numbers beside the names are no values either, if their heading is such as "Entrez_Gene_Id". */
+static void find_further_names(lr_task *task, lr_table *table) {
+    lr_cells cells = lr_split_line(table->heading, table->separator);
+    lr_cell cell;
+    for (int64_t column = 0;
+         column <= table->names && column + 1 < table->width && lr_next_cell(&cells, &cell);
+         column++) {
+        if (column < table->names || !lr_heads_names(cell))
+            continue;
+        table->names++;
+        lr_task_warn(task, "the column %s is taken for names, and not for values",
+                     lr_quote(cell.text).text);
+    }
+}
+
 /* An empty first column is a margin only if it is empty throughout. */
 static bool has_gaps_for_names(const table_sample *sample, int model, int first) {
     if (!is_empty(sample->shapes[model].first))
@@ -314,9 +337,8 @@ linrail_status lr_find_table_layout(lr_task *task, lr_text text, lr_table *table
     table->names = shape->names;
     table->is_complex = shape->is_complex;
     int first = find_first_row(sample, model, table);
-    if (task->expects_names && first == 0 && sample->count > 1 &&
-        lr_heads_names(sample->shapes[0].first))
-        first++; /* a header of numbers */
+    if (task->expects_names && first == 0 && sample->count > 1 && is_numeric_header(sample, table))
+        first++;
     table->model_line = sample->lines[lr_max(model, first)].line;
     table->body = sample->lines[first];
     table->heading = first > 0 ? sample->lines[first - 1].begin : NULL;
@@ -324,6 +346,9 @@ linrail_status lr_find_table_layout(lr_task *task, lr_text text, lr_table *table
         table->names = 0;
     else if (table->names == 0 && table->width > 1)
         find_numeric_names(task, sample, first, table);
+    if (task->expects_names && first > 0 && table->names > 0 && is_row(shape) &&
+        sample->shapes[first - 1].width == table->width)
+        find_further_names(task, table);
     warn_of_titles(task, sample, first, table);
     warn_of_names(task, sample, first, table);
     return LINRAIL_OK;

@@ -1,23 +1,35 @@
 /* The names of a table's rows and columns. */
 #include "table.h"
 
+static bool is_name_ending(lr_span text) {
+    static const char *const endings[] = {"id", "ids", "name", "names", "symbol"};
+    for (size_t ending = 0; ending < LR_COUNT(endings); ending++)
+        if (lr_span_is(text, endings[ending]))
+            return true;
+    return false;
+}
+
+static lr_span last_word(lr_span text) {
+    const char *begin = text.end;
+    while (begin > text.begin && !strchr("_ .", begin[-1]))
+        begin--;
+    return (lr_span){begin, text.end};
+}
+
 bool lr_heads_names(lr_cell cell) {
     static const char *const stems[] = {"gene",    "genes", "feature", "features", "symbol",
                                         "entrez",  "cell",  "cells",   "barcode",  "barcodes",
                                         "ensembl", "index", "id",      "name",     "entrezgene"};
-    static const char *const endings[] = {"", "id", "ids", "name", "names", "symbol"};
     for (size_t stem = 0; stem < LR_COUNT(stems); stem++) {
         size_t length = strlen(stems[stem]);
         if (length > lr_span_length(cell.text) ||
             !lr_span_is((lr_span){cell.text.begin, cell.text.begin + length}, stems[stem]))
             continue;
         lr_span rest = {cell.text.begin + length, cell.text.end};
-        rest.begin += lr_span_length(rest) > 1 && strchr("_ .", *rest.begin);
-        for (size_t ending = 0; ending < LR_COUNT(endings); ending++)
-            if (lr_span_is(rest, endings[ending]))
-                return true;
+        if (rest.begin == rest.end || is_name_ending(rest))
+            return true;
     }
-    return false;
+    return is_name_ending(last_word(cell.text));
 }
 
 const char *lr_keep_cell(lr_name_store *store, lr_cell cell) {
@@ -123,5 +135,9 @@ linrail_status lr_read_column_names(lr_task *task, lr_text text, const lr_table 
          *names && lr_next_cell(&cells, &cell); column++)
         if (column >= 0)
             (*names)[column] = lr_keep_cell(store, cell);
+    cells = lr_split_line(header, table->separator);
+    if (table->names == 0 && lr_next_cell(&cells, &cell))
+        lr_task_warn(task, "there are no row names: the column %s is read as values",
+                     lr_quote(cell.text).text);
     return lr_task_poll(task);
 }

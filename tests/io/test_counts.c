@@ -56,6 +56,13 @@ static void tables_give_their_names(NO_STATE) {
         READS("cell,a,b\ngene,,\nG,1,0\nH,0,4\n", usual),
         {"gene,a,b\n-,x,x\nG,1,0\nH,0,4\n", usual, "line 2 may be a header too"},
         {"G,1,0\nH,0,4\n", numbered, "there is no header"},
+        READS("NCBI gene ID,a,b\n7157,1,0\n672,0,4\n", "a b / 7157 672 / 1 0; 0 4"),
+        {"Hugo_Symbol,Entrez_Gene_Id,a,b\nG,7157,1,0\nH,672,0,4\n", usual, "taken for names"},
+        {"a,b\n1.0,0\n0.0,4\n", "a b / feature_1 feature_2 / 1 0; 0 4", "no row names"},
+        {"x,0,1,2,3,4,5,6,7\nG,1,0,0,0,0,0,0,2\n", "0 1 2 3 4 5 6 7 / G / 1; 0; 0; 0; 0; 0; 0; 2",
+         "line 1 is skipped"},
+        {",G,H\ns_AACCTGAGAAGG-1,1,0\nb,0,4\n", "G H / s_AACCTGAGAAGG-1 b / 1 0; 0 4",
+         "seems transposed"},
         {"counts\nG,1,0\nH,0,4\n", numbered, "the columns are numbered instead"},
     };
     for (const reading *next = cases; next < cases + LR_COUNT(cases); next++) {
