@@ -28,6 +28,7 @@ struct linrail_counts_file {
     lr_hdf5_access access;
     lr_hdf5_input *input;
     lr_hdf5_counts stored;
+    linrail_source source; /* over the stored one */
 };
 
 extern const lr_hdf5_services lr_services_for_hdf5;

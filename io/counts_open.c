@@ -37,6 +37,16 @@ static bool is_hdf5(int descriptor) {
     return false;
 }
 
+/* Until the last chunk, the plug-in's threads go on with the next one. */
+static int read_stored(void *data, int64_t first_row, linrail_chunk *chunk) {
+    linrail_counts_file *file = data;
+    int refusal = file->stored.source.read(file->stored.source.data, first_row, chunk);
+    int64_t rows = chunk->sparse ? chunk->sparse->rows : 0;
+    rows = chunk->dense ? chunk->dense->rows : rows;
+    file->context->reads_ahead = refusal == 0 && first_row + rows < file->stored.cells;
+    return refusal;
+}
+
 static linrail_status open_hdf5(lr_task *task, linrail_counts_file *file) {
     lr_note_input(task, file);
     LR_TRY(lr_load_hdf5(task, &file->plugin));
@@ -46,7 +56,8 @@ static linrail_status open_hdf5(lr_task *task, linrail_counts_file *file) {
     LR_TRY(file->plugin->open(&file->access, &file->options, &file->input, &file->stored));
     file->format = file->stored.is_h5ad ? "h5ad" : "10x-hdf5";
     file->labels = file->stored.labels;
-    file->rows.source = &file->stored.source;
+    file->source = (linrail_source){sizeof file->source, read_stored, file};
+    file->rows.source = &file->source;
     file->rows.rows = file->stored.cells;
     file->rows.columns = file->stored.features;
     return LINRAIL_OK;

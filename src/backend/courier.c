@@ -29,7 +29,7 @@ void lr_courier_close(lr_device *gpu) {
 /* Each thread takes an equal run of the bytes, across the ends of lines. */
 static void copy_on_host(const linrail_context *context, lr_lines_copy copy) {
     int64_t bytes = copy.lines * copy.line_bytes;
-    int threads = lr_threads_for(context, bytes, BYTES_PER_THREAD);
+    int threads = context->reads_ahead ? 1 : lr_threads_for(context, bytes, BYTES_PER_THREAD);
 #pragma omp parallel for num_threads(threads)
     for (int thread = 0; thread < threads; thread++) {
         int64_t end = bytes * (thread + 1) / threads;

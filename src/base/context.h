@@ -25,6 +25,7 @@ struct linrail_context {
     lr_spare_pages spare_pages;
     int64_t bytes_to_device; /* running totals, of which stages take differences */
     int64_t bytes_to_host;
+    bool reads_ahead; /* a file's own threads have the cores, so a team of ours would stall */
     lr_ledger ledger;
     struct lr_devices *devices;
 };

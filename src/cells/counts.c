@@ -57,7 +57,7 @@ static linrail_status check_values(const lr_cells_call *call) {
     bool has_fraction = reader->found[LR_SLAB_HAS_FRACTION] != 0;
     if (reader->found[LR_SLAB_NEGATIVE])
         return LR_FAIL(reader->input.context, LINRAIL_INVALID_INPUT,
-                       "the count at %s is negative%s",
+                       "there is a negative count at %s%s",
                        lr_place_text(reader, reader->found[LR_SLAB_NEGATIVE]).text,
                        has_fraction ? "; the data looks scaled already, so give the raw counts (in "
                                       "an h5ad file, often a layer or raw)"

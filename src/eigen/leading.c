@@ -186,5 +186,7 @@ linrail_status lr_leading_eigenpairs(const lr_symmetric *a, lr_eigenpairs *pairs
     lr_eigensolver solver = lr_eigensolver_for(a, pairs);
     linrail_status status = solve(&solver);
     lr_eigensolver_release(&solver);
+    if (status == LINRAIL_OK)
+        pairs->rounding = lr_rounding_residual(a, pairs->values[0]);
     return status;
 }

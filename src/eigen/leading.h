@@ -29,6 +29,7 @@ typedef struct lr_eigenpairs {
     double *vectors; /* size x count, row-major without gaps; orthonormal */
 
     double residual; /* the largest, as measured on A itself, over the largest value; or 0 */
+    double rounding; /* the residual that rounding alone may leave */
     int64_t products;
     double flops;
     bool is_full; /* LAPACK took the whole matrix on the host: it was small, or iteration stalled */

@@ -64,8 +64,10 @@ static linrail_status make_unit_length(const lr_reader *reader, lr_store *store,
     if (mark == 0)
         return LINRAIL_OK;
     return LR_FAIL(device->context, LINRAIL_INVALID_INPUT,
-                   "%s of %s is zero, and so has no cosine; remove it, or use euclidean",
-                   lr_row_text(reader, rows->rows - mark).text, reader->input.name);
+                   "%s of %s (counting from %" PRId64
+                   ") is zero, and so has no cosine; remove it, or use euclidean",
+                   lr_row_text(reader, rows->rows - mark).text, reader->input.name,
+                   reader->input.index_base);
 }
 
 static linrail_status rescale(const lr_knn *search, const lr_reader *reader, lr_store *store,
@@ -73,13 +75,13 @@ static linrail_status rescale(const lr_knn *search, const lr_reader *reader, lr_
     if (search->options.metric == LINRAIL_COSINE)
         return make_unit_length(reader, store, rows);
     double largest = lr_found_magnitude(reader, LR_SLAB_LARGEST);
+    if (largest / search->unit > ldexp(1, MOST_QUERY_EXPONENT))
+        return LR_FAIL(store->device->context, LINRAIL_INVALID_INPUT,
+                       "the queries reach %.3g, too far beyond the points for float64", largest);
     if (largest > LARGEST_COORDINATE)
         return LR_FAIL(store->device->context, LINRAIL_INVALID_INPUT,
                        "the largest magnitude in %s is %.3g; rescale it to at most %g",
                        reader->input.name, largest, LARGEST_COORDINATE);
-    if (largest / search->unit > ldexp(1, MOST_QUERY_EXPONENT))
-        return LR_FAIL(store->device->context, LINRAIL_INVALID_INPUT,
-                       "the queries reach %.3g, too far beyond the points for float64", largest);
     lr_rescaling_job job = {.slab = *rows, .exponent = -ilogb(search->unit)};
     if (job.exponent != 0)
         store->device->slab_programs->rescale_row(store->device, lr_rows_of(rows), &job);

@@ -36,13 +36,9 @@ linrail_status lr_count_components(linrail_context *context, int64_t wanted, int
                    wanted, rows, row_word, columns, column_word, most);
 }
 
-static int64_t gram_bytes(int64_t columns) {
-    return columns <= LR_MOST_GRAM_COLUMNS ? 8 * columns * columns : 0;
-}
-
 int64_t lr_pca_bytes(int64_t rows, int64_t columns, int64_t components) {
     double panels = 8 * ((double)rows + 12 * (double)columns) * (double)components;
-    return gram_bytes(columns) + (int64_t)fmin(panels, 0x1p60);
+    return (int64_t)fmin(panels, 0x1p60);
 }
 
 double lr_pca_flops(double rows, double columns, double entries, double components) {
@@ -52,9 +48,11 @@ double lr_pca_flops(double rows, double columns, double entries, double componen
            vectors * fmin(2 * columns * columns, 16 * entries);
 }
 
+/* With half as much again for the work beside it. */
 static bool gram_fits(const lr_stream *stream) {
     return stream->columns <= LR_MOST_GRAM_COLUMNS &&
-           2 * gram_bytes(stream->columns) <= lr_account_room(lr_device_account(stream->device));
+           12 * stream->columns * stream->columns <=
+               lr_account_room(lr_device_account(stream->device));
 }
 
 /* Products with few rows, or on the host with few entries, are cheaper than with the Gram matrix.
@@ -103,7 +101,10 @@ static linrail_status solve(lr_pca *pca, lr_stream *stream, int32_t wanted, lr_l
     int32_t *method = &pca->result.method;
     *method = (int32_t)choose_method(pca, stream, wanted, ledger);
     if (*method == LINRAIL_PCA_OPERATOR) {
-        linrail_status status = lr_solve_by_operator(pca, stream, pairs);
+        if (!stream->is_kept)
+            lr_warn(ledger, "the rows do not fit in memory, and PCA reads them again for each of "
+                            "its products, which is slow; allow more memory");
+        linrail_status status = lr_solve_by_operator(pca, stream, NULL, pairs);
         if (status != LINRAIL_NOT_CONVERGED || wanted != LINRAIL_PCA_AUTO || !gram_fits(stream))
             return status;
         lr_clear_failure(pca->device->context);
@@ -151,6 +152,7 @@ static linrail_status fit(lr_pca *pca, lr_stream *stream, const linrail_pca_opti
     double *ratios = LR_ZEROS(&pca->pool, double, count);
     LR_TRY(lr_standardize(pca, stream, options));
     LR_TRY(solve(pca, stream, options->method, ledger, &pairs));
+    LR_TRY(lr_refine_small_components(pca, stream, &pairs, ledger));
     describe(pca, &pairs, ratios);
     LR_TRY(lr_weigh_loadings(pca));
     return lr_score_stream(pca, stream, "pca", &pca->store, &pca->scores);

@@ -12,8 +12,11 @@ typedef struct operation {
     lr_store scratch;
     const double *shifts; /* optional: of the columns that are centered as they pass */
     lr_panel means;       /* one column: what is left of the offsets */
-    double least_norm;
-    lr_panel scaled; /* D x */
+    double least_norm;    /* of the means' term, */
+    double deflated_norm; /* and of what a deflation leaves of it */
+    lr_panel known;       /* the deflation's vectors, if any, */
+    double weight;        /* and what brings the eigenvalues that are left near 1 */
+    lr_panel scaled;      /* D x */
     lr_panel out;
 } operation;
 
@@ -77,6 +80,18 @@ static void scale_rows(const lr_pca *pca, lr_panel to, lr_panel from) {
     pca->device->pca->combine(pca->device, &job);
 }
 
+/* x = x - V V^T x, for the known vectors V. */
+static linrail_status deflate(operation *run, lr_panel x) {
+    lr_panel shares = lr_take_panel(&run->scratch, run->known.columns, x.columns);
+    lr_panel_product forth = {
+        .c = shares, .weight = 1, .a = run->known, .transposes_a = true, .b = x};
+    lr_panel_product back = {.c = x, .weight = -1, .a = run->known, .b = shares, .terms = {{1, x}}};
+    LR_TRY(lr_pca_multiply(run->pca, &run->scratch, forth));
+    LR_TRY(lr_pca_multiply(run->pca, &run->scratch, back));
+    lr_store_drop(&run->scratch, shares.values);
+    return LINRAIL_OK;
+}
+
 static linrail_status apply(void *data, lr_panel x, lr_panel out) {
     operation *run = data;
     if (x.columns > run->scaled.pitch) {
@@ -86,14 +101,21 @@ static linrail_status apply(void *data, lr_panel x, lr_panel out) {
     }
     run->scaled.columns = x.columns;
     run->out = out;
+    if (run->known.values) {
+        lr_device *device = run->pca->device;
+        device->pca->combine(device,
+                             &(lr_combination){.c = run->scaled, .weight = run->weight, .a = x});
+        LR_TRY(deflate(run, run->scaled));
+        x = run->scaled;
+    }
     scale_rows(run->pca, run->scaled, x);
     LR_TRY(start_product(run));
     LR_TRY(lr_stream_pass(run->stream, "pca", add_slab, run));
     scale_rows(run->pca, out, out);
-    return LINRAIL_OK;
+    return run->known.values ? deflate(run, out) : LINRAIL_OK;
 }
 
-/* Shifts the columns that have a large mean and no zeros. What is left of such a mean is its
+/* Shifts the columns that have no zeros. What is left of such a mean is its
  * rounding error, which still matters beside the other columns' means. */
 static linrail_status shift_columns(operation *run, lr_pool *pool, double *means) {
     const lr_pca *pca = run->pca;
@@ -104,8 +126,7 @@ static linrail_status shift_columns(operation *run, lr_pool *pool, double *means
     lr_column_survey survey = {.stream = run->stream, .stage = "pca", .pool = pool};
     LR_TRY(lr_survey_columns(&survey, pca->offsets, NULL));
     for (int64_t column = 0; column < columns; column++) {
-        if (survey.moments[column].count < run->stream->rows ||
-            !lr_mean_is_large(pca->offsets[column], pca->variances[column]))
+        if (survey.moments[column].count < run->stream->rows)
             continue;
         shifts[column] = pca->offsets[column];
         means[2 * column] = survey.moments[column].sum / (double)run->stream->rows;
@@ -115,7 +136,22 @@ static linrail_status shift_columns(operation *run, lr_pool *pool, double *means
     return lr_store_check(&run->store);
 }
 
-static linrail_status split_offsets(operation *run, lr_pool *pool) {
+/* n |D m|^2, less its share in the deflation's vectors. */
+static double mean_squares(const lr_pca *pca, const double *means, const lr_deflation *deflation) {
+    double squares = 0;
+    for (int64_t column = 0; column < pca->result.columns; column++)
+        squares += pow(means[2 * column] * pca->factors[column], 2);
+    for (int64_t vector = 0; deflation && vector < deflation->count; vector++) {
+        double share = 0;
+        for (int64_t column = 0; column < pca->result.columns; column++)
+            share += means[2 * column] * pca->factors[column] *
+                     deflation->vectors[column * deflation->pitch + vector];
+        squares -= share * share;
+    }
+    return (double)pca->result.rows * fmax(squares, 0);
+}
+
+static linrail_status split_offsets(operation *run, const lr_deflation *deflation, lr_pool *pool) {
     const lr_pca *pca = run->pca;
     int64_t columns = run->stream->columns;
     double *means = LR_NEW(pool, double, 2 * columns); /* a panel of one column */
@@ -123,36 +159,66 @@ static linrail_status split_offsets(operation *run, lr_pool *pool) {
         return LINRAIL_OUT_OF_MEMORY;
     for (int64_t place = 0; place < 2 * columns; place++)
         means[place] = pca->offsets[place / 2];
-    if (lr_mean_is_large(sqrt(pca->cancellation), 1))
+    if (deflation || lr_mean_is_large(sqrt(pca->cancellation), 1))
         LR_TRY(shift_columns(run, pool, means));
-    for (int64_t column = 0; column < columns; column++) {
-        double scaled = means[2 * column] * pca->factors[column];
-        run->least_norm += (double)run->stream->rows * scaled * scaled;
-    }
+    run->least_norm = mean_squares(pca, means, NULL);
+    run->deflated_norm = deflation ? mean_squares(pca, means, deflation) : 0;
     double *there =
         lr_store_copy(&run->store, lr_cpu(pool->context), means, 2 * columns, sizeof *means);
     run->means = (lr_panel){there, columns, 1, 2};
     return lr_store_check(&run->store);
 }
 
-linrail_status lr_solve_by_operator(lr_pca *pca, lr_stream *stream, lr_eigenpairs *pairs) {
+/* A product then rounds at the geometric mean of the norms before and after the deflation. */
+static linrail_status take_deflation(operation *run, const lr_deflation *deflation, lr_pool *pool) {
+    int64_t size = run->stream->columns;
+    int64_t pitch = lr_round_up(deflation->count, 2);
+    double *vectors = LR_ZEROS(pool, double, size *pitch);
+    if (!vectors)
+        return LINRAIL_OUT_OF_MEMORY;
+    for (int64_t row = 0; row < size; row++)
+        memcpy(vectors + row * pitch, deflation->vectors + row * deflation->pitch,
+               (size_t)deflation->count * sizeof(double));
+    double *there =
+        lr_store_copy(&run->store, lr_cpu(pool->context), vectors, size * pitch, sizeof *vectors);
+    run->known = (lr_panel){there, size, deflation->count, pitch};
+    run->weight = ldexp(1, -ilogb(deflation->next));
+    run->least_norm =
+        sqrt((deflation->largest + run->least_norm) * (deflation->next + run->deflated_norm));
+    return lr_store_check(&run->store);
+}
+
+static linrail_status solve(operation *run, const lr_deflation *deflation, lr_pool *pool,
+                            lr_eigenpairs *pairs) {
+    const lr_stream *stream = run->stream;
+    LR_TRY(stream->has_dense_slabs ? LINRAIL_OK : split_offsets(run, deflation, pool));
+    LR_TRY(deflation ? take_deflation(run, deflation, pool) : LINRAIL_OK);
+    lr_pool_release(pool);
+    lr_symmetric matrix = {.device = stream->device,
+                           .size = stream->columns,
+                           .apply = apply,
+                           .data = run,
+                           .flops_per_vector = 4 * (double)stream->entries,
+                           .least_norm = run->weight * run->least_norm};
+    LR_TRY(lr_leading_eigenpairs(&matrix, pairs));
+    for (int64_t pair = 0; pair < pairs->count; pair++)
+        pairs->values[pair] /= run->weight;
+    pairs->rounding /= run->weight;
+    return LINRAIL_OK;
+}
+
+linrail_status lr_solve_by_operator(lr_pca *pca, lr_stream *stream, const lr_deflation *deflation,
+                                    lr_eigenpairs *pairs) {
     operation run = {.pca = pca,
                      .stream = stream,
                      .store = {.device = pca->device},
-                     .scratch = {.device = pca->device}};
+                     .scratch = {.device = pca->device},
+                     .weight = 1};
     lr_pool pool = {.context = pca->device->context};
-    linrail_status status = stream->has_dense_slabs ? LINRAIL_OK : split_offsets(&run, &pool);
-    lr_pool_release(&pool);
-    lr_symmetric matrix = {.device = pca->device,
-                           .size = stream->columns,
-                           .apply = apply,
-                           .data = &run,
-                           .flops_per_vector = 4 * (double)stream->entries,
-                           .least_norm = run.least_norm};
     double flops = pca->flops;
-    if (status == LINRAIL_OK)
-        status = lr_leading_eigenpairs(&matrix, pairs);
+    linrail_status status = solve(&run, deflation, &pool, pairs);
     pca->flops = flops; /* the pairs count the products */
+    lr_pool_release(&pool);
     lr_store_release(&run.scratch);
     lr_store_release(&run.store);
     return status;

@@ -55,7 +55,8 @@ static linrail_status fit_rows(linrail_pca *plan, lr_reader *reader,
                                const linrail_pca_options *options) {
     lr_device *device = plan->journal.choice.device;
     int64_t needed = lr_pca_bytes(reader->input.rows, reader->input.columns, options->components);
-    reader->needs_moderate_values = true;
+    reader->refuses_huge = true;
+    reader->refuses_tiny = true;
     LR_TRY(lr_reader_start(reader, device, lr_stream_budget(device, needed, LR_MOST_KEPT_ON_HOST)));
     LR_TRY(lr_pca_fit(&plan->model, &reader->stream, options, &plan->journal.ledger));
     int64_t constant = plan->model.result.constant_columns;
@@ -107,7 +108,8 @@ static linrail_status get_scores(linrail_pca *plan, const linrail_dense *scores)
 }
 
 linrail_status linrail_pca_get_scores(linrail_pca *plan, const linrail_dense *scores) {
-    return plan ? lr_journal_leave(&plan->journal, get_scores(plan, scores)) : LINRAIL_INVALID_INPUT;
+    return plan ? lr_journal_leave(&plan->journal, get_scores(plan, scores))
+                : LINRAIL_INVALID_INPUT;
 }
 
 static linrail_status project(linrail_pca *plan, const linrail_rows *x, const linrail_dense *scores,
@@ -119,6 +121,7 @@ static linrail_status project(linrail_pca *plan, const linrail_rows *x, const li
         return LR_FAIL(context, LINRAIL_INVALID_INPUT,
                        "the matrix has %" PRId64 " columns, but the fit had %" PRId64,
                        reader->input.columns, plan->model.result.columns);
+    reader->refuses_huge = true;
     LR_TRY(lr_reader_start(reader, plan->model.device, 0));
     return lr_project_to(&plan->journal, &plan->model, &reader->stream, scores);
 }

@@ -1,6 +1,6 @@
-/* Builds slabs from pieces of the input's chunks. Arrays travel as they are, and the device converts
- * them. A finished slab waits until the next one has its memory, so that the kernels of the first
- * and the upload of the second overlap. */
+/* Builds slabs from pieces of the input's chunks. Arrays travel as they are, and the device
+ * converts them. A finished slab waits until the next one has its memory, so that the kernels of
+ * the first and the upload of the second overlap. */
 #include "slab/reader.h"
 
 #include "backend/staging.h"
@@ -147,9 +147,9 @@ static linrail_status bring_sparse(cutter *cut, const piece *next, lr_slab to) {
     passage indices =
         plan_passage(cut, next, view->indices, chunk->index_holder, lr_index_size(view->index_type),
                      has_our_indices ? to.indices : NULL);
-    passage values =
-        plan_passage(cut, next, view->values, chunk->value_holder, linrail_scalar_size(view->scalar),
-                     view->scalar == LINRAIL_FLOAT64 ? to.values : NULL);
+    passage values = plan_passage(cut, next, view->values, chunk->value_holder,
+                                  linrail_scalar_size(view->scalar),
+                                  view->scalar == LINRAIL_FLOAT64 ? to.values : NULL);
     LR_TRY(begin_uploads(cut));
     lr_entry_conversion job = {
         .index_type = view->index_type, .index_base = view->index_base, .to = to};
@@ -158,7 +158,8 @@ static linrail_status bring_sparse(cutter *cut, const piece *next, lr_slab to) {
     LR_TRY(pass(cut, &values, &singles));
     job.values = singles;
     if (job.indices || job.values)
-        cut->device->slab_programs->convert_entry(cut->device, lr_single_lanes(next->entries), &job);
+        cut->device->slab_programs->convert_entry(cut->device, lr_single_lanes(next->entries),
+                                                  &job);
     return LINRAIL_OK;
 }
 
@@ -265,6 +266,7 @@ linrail_status lr_cut_slabs(lr_reader *reader) {
     int64_t most_rows = lr_min(LR_SLAB_ROWS, reader->input.rows);
     cut.starts = lr_allocate(device->context, most_rows + 1, sizeof(int64_t));
     linrail_status status = cut.starts ? cut_all(&cut) : LINRAIL_OUT_OF_MEMORY;
+    device->context->reads_ahead = false;
     lr_store_release(&cut.growing.owned.store);
     lr_store_release(&cut.finished.owned.store);
     lr_store_release(&cut.scratch);

@@ -32,9 +32,10 @@ static int64_t marked_row(int64_t mark) {
 
 lr_place_words lr_place_text(const lr_reader *reader, int64_t mark) {
     lr_place_words words;
-    snprintf(words.text, sizeof words.text, "%.150s, %.150s",
+    snprintf(words.text, sizeof words.text, "%.140s, %.140s, counting from %d",
              lr_row_text(reader, marked_row(mark)).text,
-             lr_column_text(reader, (INT64_MAX - mark) & INT32_MAX).text);
+             lr_column_text(reader, (INT64_MAX - mark) & INT32_MAX).text,
+             (int)reader->input.index_base);
     return words;
 }
 
@@ -47,21 +48,22 @@ double lr_found_magnitude(const lr_reader *reader, int fact) {
 static linrail_status check_facts(const lr_reader *reader) {
     const lr_input *input = &reader->input;
     if (reader->found[LR_SLAB_BAD_INDEX])
-        return LR_FAIL(input->context, LINRAIL_INVALID_INPUT,
-                       "%s has an index out of range in %s; indices must be from %" PRId64
-                       " to %" PRId64,
-                       input->name,
-                       lr_row_text(reader, marked_row(reader->found[LR_SLAB_BAD_INDEX])).text,
-                       input->index_base, input->columns - 1 + input->index_base);
+        return LR_FAIL(
+            input->context, LINRAIL_INVALID_INPUT,
+            "%s has an index out of range in %s; indices must be from %" PRId64 " to %" PRId64,
+            input->name, lr_row_text(reader, marked_row(reader->found[LR_SLAB_BAD_INDEX])).text,
+            input->index_base, input->columns - 1 + input->index_base);
     if (reader->found[LR_SLAB_NOT_FINITE])
         return LR_FAIL(input->context, LINRAIL_INVALID_INPUT,
                        "%s has NaN or infinity at %s; all values must be finite", input->name,
                        lr_place_text(reader, reader->found[LR_SLAB_NOT_FINITE]).text);
     double largest = lr_found_magnitude(reader, LR_SLAB_LARGEST);
-    if (reader->needs_moderate_values && largest != 0 && (largest > 1e100 || largest < 1e-100))
-        return LR_FAIL(input->context, LINRAIL_INVALID_INPUT,
-                       "the largest magnitude in %s is %.3g; rescale it to lie from 1e-100 to 1e100",
-                       input->name, largest);
+    if ((reader->refuses_huge && largest > 1e100) ||
+        (reader->refuses_tiny && largest != 0 && largest < 1e-100))
+        return LR_FAIL(
+            input->context, LINRAIL_INVALID_INPUT,
+            "the largest magnitude in %s is %.3g; rescale it to lie from 1e-100 to 1e100",
+            input->name, largest);
     return LINRAIL_OK;
 }
 

@@ -1,4 +1,5 @@
-/* The stream of a caller's rows. Its slabs are cut by the data alone, not by the caller's chunks. */
+/* The stream of a caller's rows. Its slabs are cut by the data alone, not by the caller's chunks.
+ */
 #ifndef LR_SLAB_READER_H
 #define LR_SLAB_READER_H
 
@@ -17,7 +18,8 @@ typedef struct lr_reader {
     const char *column_word;
     const char *const *row_names; /* optional, as is the next */
     const char *const *column_names;
-    bool needs_moderate_values; /* whose squares have room on either side */
+    bool refuses_huge; /* a largest magnitude whose square has no room above, */
+    bool refuses_tiny; /* or below */
 
     lr_stream stream;
     lr_store store;

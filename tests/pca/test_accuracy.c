@@ -147,6 +147,52 @@ static void one_large_mean_among_sparse_columns(void **state) {
     check_methods(*state, &x, (linrail_pca_options){.components = 4});
 }
 
+/* Each variance is right in its own digits, and is that of its scores. */
+static void check_small_components(linrail_context *context, const table *x, storage form) {
+    linrail_pca_options options = {.components = 6};
+    plain_pca expected = plain_pca_of(x, options);
+    linrail_pca *plan = new_pca(context, options);
+    assert_fits(context, plan, &expected, form);
+    table scores = pca_scores(context, plan, AS_DENSE);
+    for (int64_t component = 0; component < options.components; component++) {
+        double exact = pow(expected.singular_values[component], 2);
+        double squares = 0;
+        for (int64_t row = 0; row < x->rows; row++)
+            squares += pow(table_row(&scores, row)[component], 2);
+        assert_near(pca_result(plan).variances[component] * (double)(x->rows - 1), exact,
+                    1e-6 * exact);
+        assert_near(squares, exact, 1e-6 * exact);
+    }
+    assert_int_equal(pca_report(plan).warning_count, 0);
+}
+
+static void small_components_survive_dominant_columns(void **state) {
+    for (int variant = 0; variant < 8; variant++) {
+        begin_case("variant %d", variant);
+        bool is_sparse = variant & 1;
+        table x = factor_table(450, variant & 2 ? 340 : 20, is_sparse ? 0.1 : 1, 12);
+        uint64_t seed = 12;
+        for (int64_t row = 0; row < x.rows; row++) {
+            double time = (variant & 4 ? 1e8 : 1e7) * bell_draw(&seed);
+            table_row(&x, row)[10] = 1.7e9 + time;
+            table_row(&x, row)[3] += variant & 4 ? 0 : time / 3;
+            table_row(&x, row)[7] *= 1e4;
+        }
+        check_small_components(*state, &x, (storage){.is_sparse = is_sparse});
+        end_case();
+    }
+}
+
+static void components_lost_in_rounding_give_a_warning(void **state) {
+    table x = bell_table(200, 8, 13);
+    for (int64_t row = 0; row < x.rows; row++)
+        table_row(&x, row)[2] *= 1e20;
+    linrail_pca *plan = new_pca(*state, (linrail_pca_options){.components = 3});
+    assert_ok(*state, linrail_pca_fit(plan, stored(*state, &x, AS_DENSE)));
+    linrail_report report = pca_report(plan);
+    assert_true(has_warning(&report, "only the first 1 components are reliable"));
+}
+
 static void constant_columns_stay_zero(void **state) {
     table x = factor_table(301, 12, 0.6, 9);
     fill_table_column(&x, 0, 0.1);
@@ -233,6 +279,8 @@ int main(void) {
         cmocka_unit_test(zeros_above_the_ceiling_are_clipped),
         cmocka_unit_test(large_means_cancel_nothing),
         cmocka_unit_test(one_large_mean_among_sparse_columns),
+        cmocka_unit_test(small_components_survive_dominant_columns),
+        cmocka_unit_test(components_lost_in_rounding_give_a_warning),
         cmocka_unit_test(constant_columns_stay_zero),
         cmocka_unit_test(a_matrix_without_variance_gives_zeros),
         cmocka_unit_test(more_components_than_the_rank),
