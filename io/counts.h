@@ -46,6 +46,11 @@ linrail_status lr_read_10x_folder(lr_task *task, linrail_counts_file *file);
 /* Reads the two tables beside the task's PREFIXmatrix.mtx, if both are there. */
 linrail_status lr_read_tables_beside(lr_task *task, linrail_counts_file *file);
 
+bool lr_has_gene_type(const lr_labels *labels, int64_t feature);
+
+/* Labels the genomes by the prefixes of ids or symbols, unless the file has its own labels. */
+linrail_status lr_infer_genomes(lr_task *task, linrail_counts_file *file);
+
 /* Sets `is_gene` from the labels and the options, if any feature is not a gene. */
 linrail_status lr_mark_genes(lr_task *task, linrail_counts_file *file);
 

@@ -41,7 +41,7 @@ static bool spells(const char *text, const char *word) {
     return !*word;
 }
 
-static bool has_gene_type(const lr_labels *labels, int64_t feature) {
+bool lr_has_gene_type(const lr_labels *labels, int64_t feature) {
     const char *type = labels->types ? labels->types[feature] : "";
     return !*type || spells(type, "geneexpression") || spells(type, "gex");
 }
@@ -53,7 +53,7 @@ static linrail_status check_genome(lr_task *task, const linrail_counts_file *fil
     for (int64_t feature = 0; labels->genomes && feature < file->rows.columns; feature++) {
         if (wanted && *wanted && strcmp(labels->genomes[feature], wanted) == 0)
             return LINRAIL_OK;
-        if (has_gene_type(labels, feature))
+        if (lr_has_gene_type(labels, feature))
             note_name(&genomes, labels->genomes[feature]);
     }
     if (wanted)
@@ -71,7 +71,7 @@ static bool counts_as_gene(const linrail_counts_file *file, int64_t feature) {
     const char *genome = file->labels.genomes ? file->labels.genomes[feature] : "";
     if (file->options.genome && *genome && strcmp(genome, file->options.genome) != 0)
         return false;
-    return file->options.all_features || has_gene_type(&file->labels, feature);
+    return file->options.all_features || lr_has_gene_type(&file->labels, feature);
 }
 
 static linrail_status refuse_types(lr_task *task, const linrail_counts_file *file) {

@@ -29,6 +29,11 @@ typedef struct label_table {
     const char **columns[FEATURE_COLUMNS];
 } label_table;
 
+typedef struct label_form {
+    char separator;
+    bool has_row_numbers; /* in a column before the labels */
+} label_form;
+
 static bool find_file(char path[PATH_MAX], const char *prefix, const char *name) {
     static const char *const endings[] = {"", ".gz"};
     for (size_t ending = 0; ending < LR_COUNT(endings); ending++)
@@ -80,20 +85,58 @@ static linrail_status check_length(lr_task *task, lr_text text, const label_tabl
                      table->rows, table->noun, hint);
 }
 
-/* Tabs, unless a spreadsheet has saved the table otherwise. */
+/* Tabs, unless a spreadsheet or R has saved the table otherwise. */
 static char separator_of(const char *line) {
+    const char *closing = *line == '"' ? line + 1 + strcspn(line + 1, "\"\n") : line;
+    if (*closing == '"' && closing[1] == ' ' && closing[2] == '"')
+        return ' ';
     for (const char *separator = "\t;,"; *separator; separator++)
-        if (lr_span_has((lr_span){line, lr_line_end(line)}, *separator))
+        if (lr_span_has((lr_span){closing, lr_line_end(line)}, *separator))
             return *separator;
     return '\t';
 }
 
-static int split_labels(const char *line, char separator, lr_cell cells[FEATURE_COLUMNS]) {
-    lr_cells rest = lr_split_line(line, separator);
+static int split_labels(const char *line, label_form form, lr_cell cells[FEATURE_COLUMNS]) {
+    lr_cells rest = lr_split_line(line, form.separator);
+    if (form.has_row_numbers)
+        lr_next_cell(&rest, &cells[0]);
     int count = 0;
     while (count < FEATURE_COLUMNS && lr_next_cell(&rest, &cells[count]))
         count++;
     return count;
+}
+
+static bool is_feature_type(lr_span text) {
+    return lr_span_has(text, ' ') || lr_span_is(text, "gex") || lr_span_is(text, "peaks") ||
+           lr_span_is(text, "custom");
+}
+
+/* Row numbers count from 0 or 1, but for those that R quotes before a subset of barcodes. Before a
+ * symbol alone, or a symbol and a type, numbers are ids. */
+static bool has_row_numbers(lr_text text, label_form form, bool is_of_cells) {
+    lr_cell cells[FEATURE_COLUMNS] = {0};
+    int width = split_labels(text.begin, form, cells);
+    if (width < 2 || (!is_of_cells && (width == 2 || is_feature_type(cells[2].text))))
+        return false;
+    int64_t start = lr_count_in(cells[0]) == 0 ? 0 : 1;
+    for (int64_t row = start; lr_seek_record(&text, has_content); lr_skip_line(&text), row++) {
+        if (split_labels(text.begin, form, cells) < 2)
+            return false;
+        int64_t number = lr_count_in(cells[0]);
+        if (number != row && !(is_of_cells && cells[0].is_quoted && number > 0))
+            return false;
+    }
+    return true;
+}
+
+static label_form form_of(lr_text text, bool is_of_cells) {
+    label_form form = {separator_of(text.begin), false};
+    form.has_row_numbers = has_row_numbers(text, form, is_of_cells);
+    lr_cell cells[FEATURE_COLUMNS] = {0};
+    if (is_of_cells && !form.has_row_numbers && split_labels(text.begin, form, cells) > 1 &&
+        !cells[0].is_quoted)
+        form.separator = '\t'; /* a comma or a semicolon is part of the barcode */
+    return form;
 }
 
 static linrail_status read_labels(lr_task *task, lr_text text, lr_name_store *store,
@@ -101,8 +144,8 @@ static linrail_status read_labels(lr_task *task, lr_text text, lr_name_store *st
     lr_cell cells[FEATURE_COLUMNS] = {0};
     if (!lr_seek_record(&text, has_content))
         return LINRAIL_OK;
-    char separator = separator_of(text.begin);
-    int width = split_labels(text.begin, separator, cells);
+    label_form form = form_of(text, table->width == 1);
+    int width = split_labels(text.begin, form, cells);
     if (width == 1 && table->width > 1 && lr_span_has(cells[0].text, ' '))
         return LR_REFUSE(task, text.line, "the columns of %s must be separated by tabs",
                          lr_quote(cells[0].text).text);
@@ -110,7 +153,7 @@ static linrail_status read_labels(lr_task *task, lr_text text, lr_name_store *st
     for (int column = 0; column < table->width; column++)
         table->columns[column] = lr_new_names(store, table->rows);
     for (int64_t row = 0; !store->pool.failed && lr_seek_record(&text, has_content); row++) {
-        if (split_labels(text.begin, separator, cells) < table->width)
+        if (split_labels(text.begin, form, cells) < table->width)
             return LR_REFUSE(task, text.line, "%s has fewer columns than the first line",
                              lr_quote(lr_trimmed_line(text.begin)).text);
         for (int column = 0; column < table->width; column++)

@@ -74,8 +74,6 @@ static linrail_status read_any_format(lr_task *task, linrail_counts_file *file) 
     if (file->options.layer || file->options.raw)
         return LR_REFUSE(task, LR_NO_LINE, "this is not an h5ad file, so it has no %s",
                          file->options.raw ? "raw" : "layers");
-    if (file->options.genome)
-        return LR_REFUSE(task, LR_NO_LINE, "only a 10x HDF5 file has genomes to choose from");
     if (S_ISDIR(facts.st_mode))
         return lr_read_10x_folder(task, file);
     LR_TRY(lr_read_plain_counts(task, file));
@@ -97,6 +95,7 @@ static linrail_status open_counts(lr_task *task, const linrail_counts_options *o
     file->counts.matrix = &file->rows;
     file->counts.cell_names = labels->cells;
     file->counts.feature_names = labels->features;
+    LR_TRY(lr_infer_genomes(task, file));
     LR_TRY(lr_mark_genes(task, file));
     task->done = 1;
     return lr_task_poll(task);

@@ -21,6 +21,12 @@ typedef struct lr_h5ad {
     char replaced[LR_FAULT_CAPACITY];
 } lr_h5ad;
 
+/* What becomes of the input's contents is told under the input's name: the output's may be that of
+ * a caller's draft. */
+#define LR_WARN_OF_INPUT(writer, format, ...)                                                      \
+    lr_warn(&(writer)->task->context->ledger, "%s: in the output, " format,                        \
+            (writer)->file->access.path, __VA_ARGS__)
+
 /* Notes the name if the input had it, unless it is one of ours that is written again. */
 void lr_put(lr_h5ad *writer, lr_element element);
 void lr_put_again(lr_h5ad *writer, lr_element element);

@@ -81,11 +81,32 @@ static linrail_status gather_genes(lr_h5ad *writer, const linrail_cells_result *
     return LINRAIL_OK;
 }
 
+static void warn_if_stale(lr_h5ad *writer, const char *var, const char *column) {
+    if (writer->plugin->has(writer->output, var, column))
+        LR_WARN_OF_INPUT(writer,
+                         "%s/%s is left from an earlier analysis, and does not go with the new "
+                         "means and selection",
+                         var, column);
+}
+
+/* scanpy's plot needs both columns of dispersions, even for a score that is not normalized. */
+static void put_gene_scores(lr_h5ad *writer, linrail_gene_score score, const gene_columns *columns,
+                            const char *var) {
+    int64_t count = writer->variables.count;
+    if (score == LINRAIL_SCORE_VST) {
+        put_reals(writer, var, "variances_norm", count, columns->scores);
+        warn_if_stale(writer, var, "dispersions");
+        warn_if_stale(writer, var, "dispersions_norm");
+        return;
+    }
+    put_reals(writer, var, "dispersions", count,
+              score == LINRAIL_SCORE_BINNED ? columns->dispersions : columns->scores);
+    put_reals(writer, var, "dispersions_norm", count, columns->scores);
+    warn_if_stale(writer, var, "variances_norm");
+}
+
 static void put_genes(lr_h5ad *writer, const linrail_cells_result *result,
                       const gene_columns *columns, const char *var, const char *varm) {
-    static const char *const score_names[] = {[LINRAIL_SCORE_VST] = "variances_norm",
-                                              [LINRAIL_SCORE_BINNED] = "dispersions_norm",
-                                              [LINRAIL_SCORE_DISPERSION] = "dispersions"};
     int64_t count = writer->variables.count;
     lr_put(
         writer,
@@ -94,9 +115,7 @@ static void put_genes(lr_h5ad *writer, const linrail_cells_result *result,
            (lr_element){var, "highly_variable_rank", LR_ELEMENT_INT32, 1, {count}, columns->ranks});
     put_reals(writer, var, "means", count, columns->means);
     put_reals(writer, var, "variances", count, columns->variances);
-    if (result->options->gene_score == LINRAIL_SCORE_BINNED)
-        put_reals(writer, var, "dispersions", count, columns->dispersions);
-    put_reals(writer, var, score_names[result->options->gene_score], count, columns->scores);
+    put_gene_scores(writer, result->options->gene_score, columns, var);
     lr_element loadings = {varm, "PCs", LR_ELEMENT_FLOAT64, 2, {count}, columns->loadings};
     loadings.shape[1] = result->pca->components;
     lr_put(writer, loadings);
@@ -112,9 +131,9 @@ static linrail_status write_genes(lr_h5ad *writer, const linrail_cells_result *r
         put_genes(writer, result, &columns, "var", "varm");
     else if (writer->plugin->has(writer->output, "var", "highly_variable") ||
              writer->plugin->has(writer->output, "varm", "PCs"))
-        lr_task_warn(writer->task,
-                     "var has other genes than raw, so the new selection and loadings are in "
-                     "raw/var and raw/varm alone; those in var and varm do not go with X_pca");
+        LR_WARN_OF_INPUT(writer, "%s",
+                         "var has other genes than raw, so the new selection and loadings are in "
+                         "raw/var and raw/varm alone; those in var and varm do not go with X_pca");
     lr_free(file->context, columns.loadings);
     return lr_task_poll(writer->task);
 }

@@ -66,6 +66,8 @@ static void put_feature_table(lr_h5ad *writer, const char *parent, const char *n
     snprintf(table, sizeof table, "%s/%s", parent, name);
     put_labels(writer, set, labels->features,
                (lr_element){.parent = parent, .name = name, .type = LR_ELEMENT_TABLE});
+    if (writer->file->stored.is_h5ad) /* it has its own columns, perhaps by other names */
+        return;
     const char *const columns[] = {"gene_ids", "feature_types", "genome"};
     const char **const lists[] = {labels->ids, labels->types, labels->genomes};
     for (size_t column = 0; column < LR_COUNT(columns); column++)
@@ -187,7 +189,7 @@ static linrail_status write_h5ad(lr_h5ad *writer, linrail_cells *plan,
         status = write_contents(writer, &output, plan, &result, json);
     LR_TRY(lr_close_output(&output, status));
     if (*writer->replaced)
-        lr_task_warn(task, "new results take the place of the input's %s", writer->replaced);
+        LR_WARN_OF_INPUT(writer, "new results take the place of the input's %s", writer->replaced);
     return LINRAIL_OK;
 }
 

@@ -12,6 +12,7 @@ typedef struct lr_table {
     const char *heading; /* the header or title just above it, or NULL */
     int64_t model_line;  /* a line that has the usual number of cells */
     int64_t names;       /* cells in each row before its values */
+    int64_t row_numbers; /* the first of those cells, if they only number the rows */
     int64_t width;       /* cells in each row, with those */
     char separator;
     char mark; /* the decimal point or comma */

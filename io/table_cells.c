@@ -1,5 +1,7 @@
 #include "table_cells.h"
 
+#include <stdlib.h>
+
 #include "decimal.h"
 
 enum {
@@ -89,6 +91,13 @@ bool lr_next_cell(lr_cells *cells, lr_cell *cell) {
     if (cell->is_quoted)
         cell->text = lr_trim((lr_span){begin + 1, closing});
     return true;
+}
+
+int64_t lr_count_in(lr_cell cell) {
+    size_t length = lr_span_length(cell.text);
+    bool is_count = length > 0 && length < LR_INDEX_TEXT_CAPACITY &&
+                    strspn(cell.text.begin, "0123456789") == length;
+    return is_count ? strtoll(cell.text.begin, NULL, 10) : -1;
 }
 
 /* Reads a number that lies within `text`, and advances past it and the blanks after it. */

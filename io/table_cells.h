@@ -38,6 +38,9 @@ lr_cells lr_split_line(const char *line, char separator);
 /* False at the end of the line. */
 bool lr_next_cell(lr_cells *cells, lr_cell *cell);
 
+/* The value of a cell of plain digits, or else -1. */
+int64_t lr_count_in(lr_cell cell);
+
 /* `mark` is the decimal point or comma. */
 lr_cell_kind lr_read_cell(lr_span text, char mark, lr_value *value);
 

@@ -1,12 +1,11 @@
 /* Which separator a table uses, where its values start, and which columns hold names. */
-#include <stdlib.h>
-
 #include "decimal.h"
 #include "table.h"
 
 enum {
     SAMPLE_LINES = 128,
     SAMPLE_BYTES = 1 << 18,
+    MOST_ROW_NUMBERS = 2,       /* columns: an index of pandas, and an earlier one */
     FEWEST_SAMPLE_LINES = 5,    /* however long they are */
     FEWEST_NUMBERED_COLUMNS = 8 /* that counts do not run upward by chance */
 };
@@ -14,8 +13,9 @@ enum {
 /* What one line holds when it is split at one separator. */
 typedef struct line_shape {
     int64_t width;
-    int64_t names;  /* cells before the first value */
-    int64_t values; /* numbers, and words for a missing one */
+    int64_t names;       /* cells before the first value */
+    int64_t row_numbers; /* among those */
+    int64_t values;      /* numbers, and words for a missing one */
     int64_t numbers;
     bool has_stray_text;
     bool has_joined_numbers;
@@ -61,11 +61,23 @@ static bool is_run_of_numbers(lr_span text) {
     return true;
 }
 
+/* R and pandas put row numbers before a column of names. */
+static int64_t count_row_numbers(const char *line, char separator) {
+    lr_cells cells = lr_split_line(line, separator);
+    lr_cell cell;
+    for (int64_t count = 0; count <= MOST_ROW_NUMBERS && lr_next_cell(&cells, &cell); count++)
+        if (lr_count_in(cell) < 0)
+            return kind_of(cell, separator) == LR_CELL_TEXT ? count : 0;
+    return 0;
+}
+
 static line_shape shape_of(const lr_task *task, const char *line, char separator) {
-    line_shape shape = {0};
+    line_shape shape = {.row_numbers =
+                            task->expects_names ? count_row_numbers(line, separator) : 0};
     lr_cells cells = lr_split_line(line, separator);
     while (lr_next_cell(&cells, &shape.last) && !lr_should_stop(task->context)) {
-        lr_cell_kind kind = kind_of(shape.last, separator);
+        lr_cell_kind kind =
+            shape.width < shape.row_numbers ? LR_CELL_EMPTY : kind_of(shape.last, separator);
         if (shape.width++ == 0)
             shape.first = shape.last;
         shape.numbers += lr_is_number(kind);
@@ -136,14 +148,6 @@ static bool is_empty(lr_cell cell) {
     return cell.text.begin == cell.text.end;
 }
 
-/* The value of a cell of plain digits, or else -1. */
-static int64_t count_in(lr_cell cell) {
-    size_t length = lr_span_length(cell.text);
-    bool is_count = length > 0 && length < LR_INDEX_TEXT_CAPACITY &&
-                    strspn(cell.text.begin, "0123456789") == length;
-    return is_count ? strtoll(cell.text.begin, NULL, 10) : -1;
-}
-
 /* If a line's cells after the first `skipped` are integers that count upward, where they start;
  * or else -1. */
 static int64_t start_of_numbering(const char *line, char separator, int64_t skipped) {
@@ -152,8 +156,8 @@ static int64_t start_of_numbering(const char *line, char separator, int64_t skip
     int64_t start = -1;
     for (int64_t column = -skipped; lr_next_cell(&cells, &cell); column++) {
         if (column == 0)
-            start = count_in(cell);
-        if (column >= 0 && (start < 0 || count_in(cell) != start + column))
+            start = lr_count_in(cell);
+        if (column >= 0 && (start < 0 || lr_count_in(cell) != start + column))
             return -1;
     }
     return start;
@@ -161,9 +165,9 @@ static int64_t start_of_numbering(const char *line, char separator, int64_t skip
 
 /* Whether the first column counts from 0 or 1, from the sample's line `first` on. */
 static bool rows_are_numbered(const table_sample *sample, int first) {
-    int64_t start = count_in(sample->shapes[first].first);
+    int64_t start = lr_count_in(sample->shapes[first].first);
     for (int line = first + 1; line < sample->count; line++)
-        if (count_in(sample->shapes[line].first) != start + line - first)
+        if (lr_count_in(sample->shapes[line].first) != start + line - first)
             return false;
     return (start == 0 || start == 1) && first + 1 < sample->count;
 }
@@ -214,7 +218,7 @@ static int find_first_row(const table_sample *sample, int model, const lr_table 
 static bool only_first_cells_are_quoted(const table_sample *sample, int first) {
     for (const line_shape *shape = sample->shapes + first; shape < sample->shapes + sample->count;
          shape++)
-        if (!shape->first.is_quoted || count_in(shape->first) < 0 || shape->last.is_quoted)
+        if (!shape->first.is_quoted || lr_count_in(shape->first) < 0 || shape->last.is_quoted)
             return false;
     return true;
 }
@@ -238,7 +242,7 @@ static void find_numeric_names(lr_task *task, const table_sample *sample, int fi
     if (!rows_are_numbered(sample, first))
         return;
     if (has_short_header && table->separator == ',' && table->width == 2 &&
-        count_in(sample->shapes[first].last) >= 0)
+        lr_count_in(sample->shapes[first].last) >= 0)
         return; /* such as 1,5 and 2,25, which lr_find_decimal_mark settles */
     table->names = has_short_header;
     lr_task_warn(task, "the first column counts the rows; it is %s",
@@ -311,7 +315,12 @@ static void warn_of_names(lr_task *task, const table_sample *sample, int first,
                      "header, start it with #",
                      table->body.line);
     lr_span name = top->first.text;
-    if (top->names > 0 && !is_empty(top->first) && strspn(name.begin, "0123456789+-.$(") > 0)
+    if (table->row_numbers > 0) {
+        if (!top->first.is_quoted && !rows_are_numbered(sample, first) &&
+            !(first > 0 && is_empty(top[-1].first)))
+            lr_task_warn(task, "the numbers before the row names, such as %s, are left out",
+                         lr_quote(name).text);
+    } else if (top->names > 0 && !is_empty(top->first) && strspn(name.begin, "0123456789+-.$(") > 0)
         lr_task_warn(task, "the first column is taken for row names, since %s is not a number",
                      lr_quote(name).text);
 }
@@ -349,6 +358,9 @@ linrail_status lr_find_table_layout(lr_task *task, lr_text text, lr_table *table
     if (task->expects_names && first > 0 && table->names > 0 && is_row(shape) &&
         sample->shapes[first - 1].width == table->width)
         find_further_names(task, table);
+    table->row_numbers = shape->row_numbers;
+    if (table->names > 1 && shape->names == 0 && rows_are_numbered(sample, first))
+        table->row_numbers = 1; /* before names that are numbers too */
     warn_of_titles(task, sample, first, table);
     warn_of_names(task, sample, first, table);
     return LINRAIL_OK;

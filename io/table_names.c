@@ -47,11 +47,12 @@ static bool is_blank_cell(lr_cell cell) {
     return cell.text.begin == cell.text.end;
 }
 
-/* The first cell before the values that is not an empty margin. */
+/* The first cell before the values that is neither a row number nor an empty margin. */
 static lr_cell row_name(const lr_table *table, const char *line) {
     lr_cells cells = lr_split_line(line, table->separator);
     lr_cell cell = {{line, line}, false};
-    for (int64_t column = 0; column < table->names && is_blank_cell(cell); column++)
+    for (int64_t column = 0;
+         column < table->names && (column <= table->row_numbers || is_blank_cell(cell)); column++)
         lr_next_cell(&cells, &cell);
     return cell;
 }

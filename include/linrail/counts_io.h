@@ -15,7 +15,7 @@ extern "C" {
 
 typedef struct linrail_counts_options {
     size_t struct_size;
-    const char *genome;     /* of a 10x file that has several */
+    const char *genome;     /* of a file that has several */
     const char *layer;      /* of an h5ad file, in place of X */
     int32_t raw;            /* an h5ad file's `raw`, in place of X */
     int32_t cells_are_rows; /* of a plain matrix or table; by default genes are */

@@ -174,6 +174,18 @@ static linrail_status read_labels(lr_hdf5_input *input, const char *path, const 
     return lr_adopt_labels(input, path, column, strcmp(path, "obs") == 0, labels);
 }
 
+/* In the singular, the column may hold biotypes such as "lncRNA", which are all genes. */
+static linrail_status read_types(lr_hdf5_input *input, const char *var, lr_labels *labels) {
+    const char **types = NULL;
+    LR_TRY(read_labels(input, var, "feature_types", &labels->types));
+    if (!labels->types)
+        LR_TRY(read_labels(input, var, "feature_type", &types));
+    for (int64_t feature = 0; types && !labels->types && feature < input->features; feature++)
+        if (strcmp(types[feature], "Gene Expression") == 0)
+            labels->types = types;
+    return LINRAIL_OK;
+}
+
 static linrail_status compare_with_var(const lr_hdf5_input *input, lr_hdf5_counts *counts) {
     lr_strings genes;
     LR_TRY(read_from_table(&input->file, "var", NULL, &genes));
@@ -188,8 +200,6 @@ static linrail_status compare_with_var(const lr_hdf5_input *input, lr_hdf5_count
 linrail_status lr_open_h5ad(lr_hdf5_input *input, const linrail_counts_options *options,
                             lr_hdf5_counts *counts) {
     const lr_h5 *file = &input->file;
-    if (options->genome)
-        return LR_H5_REFUSE(file, "only a 10x HDF5 file has genomes to choose from");
     lr_h5_name path = options->layer ? lr_h5_print("layers/%s", options->layer)
                                      : lr_h5_print("%s", options->raw ? raw_path(file) : "X");
     if (!has_matrix(file, path.text))
@@ -199,6 +209,7 @@ linrail_status lr_open_h5ad(lr_hdf5_input *input, const linrail_counts_options *
     lr_h5_name var = options->raw ? lr_h5_print("%.4svar", path.text) : lr_h5_print("var");
     LR_TRY(read_labels(input, "obs", NULL, &counts->labels.cells));
     LR_TRY(read_labels(input, var.text, NULL, &counts->labels.features));
-    LR_TRY(read_labels(input, var.text, "feature_types", &counts->labels.types));
+    LR_TRY(read_types(input, var.text, &counts->labels));
+    LR_TRY(read_labels(input, var.text, "genome", &counts->labels.genomes));
     return options->raw ? compare_with_var(input, counts) : LINRAIL_OK;
 }

@@ -108,8 +108,9 @@ static void what_is_not_counts_is_refused(NO_STATE) {
         save_text("a", next->text);
         assert_counts_refused("a", NULL, next->cause);
     }
+    save_text("a", ",a,b\nG,1,0\n");
     assert_counts_refused("a", OPTIONS(.layer = "counts"), "has no layers");
-    assert_counts_refused("a", OPTIONS(.genome = "mm10"), "only a 10x HDF5 file");
+    assert_counts_refused("a", OPTIONS(.genome = "mm10"), "the file has none");
     assert_counts_refused("a", OPTIONS(.layer = "counts", .raw = 1), "choose one");
     assert_counts_refused(NULL, NULL, "NULL");
 }
