@@ -157,14 +157,25 @@ static void print_row(const char *stage, const char *device, const char *time, c
     printf("%.*s\n", length, row);
 }
 
-static void print_stage(const account *source, const linrail_stage *stage, double total) {
+/* A screened search counts every pair's flops, but does few of them in float64. */
+static bool is_screened(const linrail_report *report, const linrail_stage *stage) {
+    for (int32_t position = 0; position < report->figure_count; position++) {
+        const linrail_figure *figure = report->figures[position];
+        if (strcmp(figure->name, "screening") == 0 && figure->text)
+            return strcmp(stage->name, "knn") == 0 && strcmp(figure->text, "none") != 0;
+    }
+    return false;
+}
+
+static void print_stage(const account *source, const linrail_stage *stage, double total,
+                        bool has_peak) {
     bool on_cpu = strcmp(stage->device, "cpu") == 0;
     double peak = on_cpu ? source->cpu_peak_flops : source->gpu_peak_flops;
     double rate = stage->seconds > 0 ? stage->flops / stage->seconds : 0;
     int64_t copied = stage->bytes_to_device + stage->bytes_to_host;
     print_row(stage->name, stage->device, seconds_text(stage->seconds),
               percent_text(stage->seconds, total), rate > 0 ? metric_text(rate, "flop/s") : "",
-              rate > 0 && peak > 0 ? percent_text(rate, peak) : "",
+              has_peak && rate > 0 && peak > 0 ? percent_text(rate, peak) : "",
               copied > 0 ? bytes_text((double)copied) : "");
 }
 
@@ -177,7 +188,7 @@ static void print_stages(const account *source, const linrail_report *report) {
               report->peak_device_bytes > 0 ? "copied" : "");
     for (int32_t position = 0; position < report->stage_count; position++) {
         const linrail_stage *stage = report->stages[position];
-        print_stage(source, stage, total);
+        print_stage(source, stage, total, !is_screened(report, stage));
         if (stage->seconds > longest->seconds)
             longest = stage;
         if (source->stages[position].count - 1 > repeats)
