@@ -72,7 +72,7 @@ void lr_cpu_open(linrail_context *context, lr_device *device) {
         .dense = {FOR_EACH_TYPE(&, lr_cpu_dense)},
         .integer = &lr_cpu_integer,
         .graph_programs = &lr_cpu_graph_programs,
-.slab_programs = &lr_cpu_slab_programs,
+        .slab_programs = &lr_cpu_slab_programs,
         .slab = &lr_cpu_slab,
         .pca = &lr_cpu_pca,
         .knn = &lr_cpu_knn,

@@ -1,6 +1,7 @@
-/* The single-cell workflow in float64: normalization, variable genes, PCA, exact neighbors and their
- * graph. Its last three steps are those of pca.h and knn.h, and its first two can be called by
- * themselves here. Counts pass in chunks of cells, so neither host nor device must hold them all. */
+/* The single-cell workflow in float64: normalization, variable genes, PCA, exact neighbors and
+ * their graph. Its last three steps are those of pca.h and knn.h, and its first two can be called
+ * by themselves here. Counts pass in chunks of cells, so neither host nor device must hold them
+ * all. */
 #ifndef LINRAIL_CELLS_H
 #define LINRAIL_CELLS_H
 
@@ -35,8 +36,9 @@ typedef enum linrail_scaling {
 const char *linrail_recipe_name(linrail_recipe recipe);
 const char *linrail_gene_score_name(linrail_gene_score score);
 
-/* Default numbers of genes, components and neighbors shrink to fit the data. Given ones that are too
- * large are LINRAIL_INVALID_INPUT, but for genes, of which all are then taken, with a warning. */
+/* Default numbers of genes, components and neighbors shrink to fit the data. Given ones that are
+ * too large are LINRAIL_INVALID_INPUT, but for genes, of which all are then taken, with a warning.
+ */
 typedef struct linrail_cells_options {
     size_t struct_size;
     int32_t recipe;       /* a linrail_recipe */
@@ -73,9 +75,9 @@ typedef struct linrail_cells_result {
     int64_t selected_genes;
     int64_t empty_cells;
     const double *totals; /* of each cell's counts of genes */
-    /* One for each feature: the mean and variance of the values that the score is of, the score, and
-     * the place by falling score from 0, with ties by position. A gene that has no binned dispersion
-     * scores 0 and comes last. Other features have zeros, and the rank -1. */
+    /* One for each feature: the mean and variance of the values that the score is of, the score,
+     * and the place by falling score from 0, with ties by position. A gene that has no binned
+     * dispersion scores 0 and comes last. Other features have zeros, and the rank -1. */
     const double *means;
     const double *variances;
     const double *scores;
@@ -94,8 +96,8 @@ linrail_status linrail_cells_create(linrail_context *context, const linrail_cell
 void linrail_cells_destroy(linrail_cells *plan);
 
 /* All steps, on the device that the plan's first call chooses, where the results stay. A count that
- * is negative or not finite is LINRAIL_INVALID_INPUT. Empty cells, constant selected genes, features
- * left out and values that look log-normalized each give a warning. */
+ * is negative or not finite is LINRAIL_INVALID_INPUT. Empty cells, constant selected genes,
+ * features left out and values that look log-normalized each give a warning. */
 linrail_status linrail_cells_run(linrail_cells *plan, const linrail_counts *counts);
 
 /* The first step alone: cells x features, without zeros or other features' entries, in the form of

@@ -1,5 +1,6 @@
-/* Slabs, the one form in which PCA, kNN and the single-cell workflow see their rows, and the kernels
- * that check and summarize them. All arrays lie on the device, and a slab has at least one row. */
+/* Slabs, the one form in which PCA, kNN and the single-cell workflow see their rows, and the
+ * kernels that check and summarize them. All arrays lie on the device, and a slab has at least one
+ * row. */
 #ifndef LR_BACKEND_SLAB_KERNELS_H
 #define LR_BACKEND_SLAB_KERNELS_H
 
@@ -85,9 +86,9 @@ typedef struct lr_moments_job {
 
 /* Each `work` has the room that the function before it asks for, given the same arguments. */
 typedef struct lr_slab_kernels {
-    /* Makes a slab tidy: sorts its rows, and sums duplicates. A row with an index outside the columns
-     * becomes zeros in column 0, and a value or sum that is not finite becomes zero; each raises its
-     * fact, as does the largest of what is left. */
+    /* Makes a slab tidy: sorts its rows, and sums duplicates. A row with an index outside the
+     * columns becomes zeros in column 0, and a value or sum that is not finite becomes zero; each
+     * raises its fact, as does the largest of what is left. */
     int64_t (*tidy_bytes)(lr_device *device, const lr_slab *slab, int64_t longest_row);
     void (*tidy)(lr_device *device, const lr_slab *slab, int64_t longest_row, int64_t *facts,
                  void *work);

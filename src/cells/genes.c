@@ -48,7 +48,8 @@ static linrail_status score_by_vst(lr_cells_call *call, const gene_table *genes)
     }
     LR_TRY(lr_survey_columns(&call->survey, shifts, ceilings));
     for (int64_t gene = 0; gene < genes->count; gene++) {
-        double squares = lr_surveyed_squares(&call->survey, genes->features[gene], genes->means[gene]);
+        double squares =
+            lr_surveyed_squares(&call->survey, genes->features[gene], genes->means[gene]);
         double deviation = deviations[gene];
         genes->scores[gene] = deviation > 0 ? squares / deviation / deviation / (cells - 1) : 0;
     }

@@ -4,7 +4,10 @@
 #include "sparse/view.h"
 
 static const linrail_cells_options RECIPES[] = {
-    {.gene_score = LINRAIL_SCORE_VST, .scaling = LINRAIL_SCALING_UNIT, .clip = 10, .components = 50},
+    {.gene_score = LINRAIL_SCORE_VST,
+     .scaling = LINRAIL_SCALING_UNIT,
+     .clip = 10,
+     .components = 50},
     {.gene_score = LINRAIL_SCORE_BINNED, .scaling = LINRAIL_SCALING_NONE, .components = 50},
     {.gene_score = LINRAIL_SCORE_DISPERSION, .scaling = LINRAIL_SCALING_UNIT, .components = 30}};
 
@@ -24,17 +27,20 @@ const char *linrail_gene_score_name(linrail_gene_score score) {
     return (size_t)score < LR_COUNT(names) ? names[score] : NULL;
 }
 
-linrail_status lr_check_cells_options(linrail_context *context, const linrail_cells_options *asked) {
+linrail_status lr_check_cells_options(linrail_context *context,
+                                      const linrail_cells_options *asked) {
     const char *name = "options";
     LR_TRY(lr_check_range(context, name, "recipe", asked->recipe, LINRAIL_RECIPE_CUDACELL));
-    LR_TRY(lr_check_range(context, name, "gene_score", asked->gene_score, LINRAIL_SCORE_DISPERSION));
+    LR_TRY(
+        lr_check_range(context, name, "gene_score", asked->gene_score, LINRAIL_SCORE_DISPERSION));
     LR_TRY(lr_check_range(context, name, "scaling", asked->scaling, LINRAIL_SCALING_UNIT));
     LR_TRY(lr_check_range(context, name, "reserved", asked->reserved, 0));
     LR_TRY(lr_check_range(context, name, "genes", asked->genes, INT32_MAX));
     LR_TRY(lr_check_range(context, name, "k", asked->k, INT32_MAX));
     if (asked->target_sum != 0 && !(asked->target_sum >= 1e-30 && asked->target_sum <= 1e30))
         return LR_FAIL(context, LINRAIL_INVALID_INPUT,
-                       "options.target_sum is %g; it must be from 1e-30 to 1e30", asked->target_sum);
+                       "options.target_sum is %g; it must be from 1e-30 to 1e30",
+                       asked->target_sum);
     if (!(asked->minimum_mean >= 0 && asked->minimum_mean < INFINITY))
         return LR_FAIL(context, LINRAIL_INVALID_INPUT,
                        "options.minimum_mean is %g; it must be finite and not negative",

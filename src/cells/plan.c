@@ -16,8 +16,8 @@ linrail_status linrail_cells_create(linrail_context *context, const linrail_cell
     *plan = lr_allocate(context, 1, sizeof **plan);
     if (!*plan)
         return LINRAIL_OUT_OF_MEMORY;
-    **plan =
-        (linrail_cells){.journal = {.context = context}, .asked = ours, .pool = {.context = context}};
+    **plan = (linrail_cells){
+        .journal = {.context = context}, .asked = ours, .pool = {.context = context}};
     lr_forget_counts(*plan);
     return LINRAIL_OK;
 }
@@ -55,7 +55,8 @@ linrail_status linrail_cells_get_scores(linrail_cells *plan, const linrail_dense
     return lr_journal_leave(&plan->journal, status);
 }
 
-linrail_status linrail_cells_get_neighbors(linrail_cells *plan, const linrail_neighbors *neighbors) {
+linrail_status linrail_cells_get_neighbors(linrail_cells *plan,
+                                           const linrail_neighbors *neighbors) {
     if (!plan)
         return LINRAIL_INVALID_INPUT;
     linrail_status status = enter_after_run(plan);
@@ -90,7 +91,8 @@ static linrail_status project(lr_cells_call *call, const linrail_counts *counts,
                        "the counts have %" PRId64 " features, but the run had %" PRId64,
                        call->reader.input.columns, result->features);
     LR_TRY(lr_start_counts(call, keeps_nothing));
-    LR_TRY(lr_select_features(call, result->selected, result->selected_genes, false, keeps_nothing));
+    LR_TRY(
+        lr_select_features(call, result->selected, result->selected_genes, false, keeps_nothing));
     return lr_project_to(&plan->journal, &plan->pca, &call->selected, scores);
 }
 

@@ -16,8 +16,8 @@ struct linrail_cells {
     /* Of the latest counts. */
     linrail_cells_result result;
     lr_pool pool;
-    const uint8_t *is_gene; /* NULL if all are */
- const int32_t *gene_features; /* ascending */
+    const uint8_t *is_gene;       /* NULL if all are */
+    const int32_t *gene_features; /* ascending */
     lr_pca pca;
     lr_knn knn; /* its store holds the next two as well */
     lr_neighbors neighbors;

@@ -58,8 +58,9 @@ static linrail_status choose_device(linrail_cells *plan, const lr_input *input, 
                   .serial_steps = is_whole ? 8000 : 0,
                   .input_on_gpu = lr_input_is_on_gpu(input)};
     if (is_whole)
-        job.flops += lr_pca_flops(cells, genes, entries * genes / (double)input->columns, components) +
-                     lr_knn_flops(cells, cells, components) / 2;
+        job.flops +=
+            lr_pca_flops(cells, genes, entries * genes / (double)input->columns, components) +
+            lr_knn_flops(cells, cells, components) / 2;
     return lr_journal_choose(&plan->journal, &job);
 }
 

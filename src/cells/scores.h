@@ -1,5 +1,5 @@
-/* Gene scores and ranks, from each gene's mean and variance. All arrays lie in host memory, and have
- * an item for each gene. Equal means and variances give equal bits. */
+/* Gene scores and ranks, from each gene's mean and variance. All arrays lie in host memory, and
+ * have an item for each gene. Equal means and variances give equal bits. */
 #ifndef LR_CELLS_SCORES_H
 #define LR_CELLS_SCORES_H
 

@@ -100,8 +100,8 @@ linrail_status lr_connect(const lr_neighbors *neighbors, lr_store *store, lr_sla
     return status;
 }
 
-static linrail_status connect_view(const linrail_neighbors *view, lr_device *holder, lr_store *store,
-                                   linrail_sparse *graph) {
+static linrail_status connect_view(const linrail_neighbors *view, lr_device *holder,
+                                   lr_store *store, linrail_sparse *graph) {
     lr_neighbors lists = {view->rows, view->k, view->indices, view->distances};
     if (holder != store->device) {
         lists.indices = lr_store_copy(store, holder, view->indices, view->rows * view->k, 4);

@@ -18,7 +18,8 @@ linrail_status lr_import_neighbors(linrail_context *context, const linrail_neigh
     LR_TRY(lr_check_range(context, name, "reserved", ours->reserved, 0));
     if (!ours->indices && ours->rows * ours->k > 0)
         return LR_FAIL(context, LINRAIL_INVALID_INPUT, "neighbors.indices is NULL");
-    LR_TRY(lr_device_holding(context, "neighbors.distances", ours->distances, ours->memory, holder));
+    LR_TRY(
+        lr_device_holding(context, "neighbors.distances", ours->distances, ours->memory, holder));
     return lr_device_holding(context, "neighbors.indices", ours->indices, ours->memory, holder);
 }
 

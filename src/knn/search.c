@@ -10,7 +10,8 @@ linrail_status lr_check_neighbor_count(linrail_context *context, int64_t k, int6
                                        const char *word, bool skips_self) {
     int64_t most = points - skips_self;
     if (k < 1)
-        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "k is %" PRId64 "; it must be at least 1", k);
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "k is %" PRId64 "; it must be at least 1",
+                       k);
     if (k <= most)
         return LINRAIL_OK;
     return LR_FAIL(context, LINRAIL_INVALID_INPUT,
@@ -98,7 +99,7 @@ linrail_status lr_knn_search(lr_knn *knn, const lr_slab *queries, int64_t k, lr_
     lr_device *device = knn->store.device;
     const lr_slab *asked = queries ? queries : &knn->set.points;
     *found = (lr_neighbors){asked->rows, k, LR_STORED(store, int32_t, asked->rows * k),
-                            LR_STORED(store, double, asked->rows * k)};
+                            LR_STORED(store, double, asked->rows *k)};
     LR_TRY(lr_store_check(store));
     linrail_status status = search(knn, asked, !queries, found);
     if (status != LINRAIL_OK) {
@@ -109,6 +110,7 @@ linrail_status lr_knn_search(lr_knn *knn, const lr_slab *queries, int64_t k, lr_
     knn->result.queries = asked->rows;
     knn->result.k = k;
     knn->result.screening = knn->set.screens ? device->knn->screening(device, &knn->set) : "none";
-    knn->result.unscreened_queries = knn->set.screens ? knn->result.unscreened_queries : asked->rows;
+    knn->result.unscreened_queries =
+        knn->set.screens ? knn->result.unscreened_queries : asked->rows;
     return LINRAIL_OK;
 }

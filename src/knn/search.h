@@ -1,4 +1,5 @@
-/* Neighbors and their graph on a device, which the public plan and the single-cell workflow share. */
+/* Neighbors and their graph on a device, which the public plan and the single-cell workflow share.
+ */
 #ifndef LR_KNN_SEARCH_H
 #define LR_KNN_SEARCH_H
 

@@ -31,8 +31,9 @@ linrail_status lr_read_source(const lr_qr_run *run, int64_t first, lr_held *rows
         return LR_FAIL(context, LINRAIL_IO_ERROR, "the source returned %d at row %" PRId64, refusal,
                        first);
     if (chunk.sparse)
- return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT, "the source's chunk is sparse, and QR takes only dense ones");
- LR_TRY(lr_import_held(plan, "the source's chunk", chunk.dense, -1, plan->n, rows));
+        return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
+                       "the source's chunk is sparse, and QR takes only dense ones");
+    LR_TRY(lr_import_held(plan, "the source's chunk", chunk.dense, -1, plan->n, rows));
     lr_begin_flows(context);
     if (rows->block.rows > 0 && rows->block.rows <= plan->m - first)
         return LINRAIL_OK;

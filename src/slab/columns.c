@@ -76,7 +76,8 @@ static void add_equal_values(column_sums *sums, int64_t count, double value) {
 static column_sums sums_of(const lr_column_survey *survey, int64_t column) {
     const lr_moments *moments = &survey->moments[column];
     double ceiling = survey->ceilings ? survey->ceilings[column] : INFINITY;
-    column_sums sums = {survey->shifts ? survey->shifts[column] : 0, moments->sum, moments->squares};
+    column_sums sums = {survey->shifts ? survey->shifts[column] : 0, moments->sum,
+                        moments->squares};
     int64_t zeros = survey->stream->rows - moments->count - moments->clipped;
     add_equal_values(&sums, zeros, ceiling < 0 ? ceiling : 0);
     add_equal_values(&sums, moments->clipped, ceiling);

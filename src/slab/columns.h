@@ -1,4 +1,5 @@
-/* Means and variances of a stream's columns. All arrays lie in host memory, with an item a column. */
+/* Means and variances of a stream's columns. All arrays lie in host memory, with an item a column.
+ */
 #ifndef LR_SLAB_COLUMNS_H
 #define LR_SLAB_COLUMNS_H
 

@@ -19,7 +19,8 @@ linrail_status lr_stream_measure(lr_stream *stream, const char *stage) {
 static linrail_status add_dense(void *data, const lr_slab *slab) {
     const gathering *run = data;
     double *first = run->whole.values + slab->first_row * slab->columns;
-    lr_densifying_job job = {.slab = *slab, .to = {first, slab->rows, slab->columns, slab->columns}};
+    lr_densifying_job job = {.slab = *slab,
+                             .to = {first, slab->rows, slab->columns, slab->columns}};
     run->device->slab_programs->densify_row(run->device, lr_rows_of(slab), &job);
     return LINRAIL_OK;
 }
@@ -35,8 +36,8 @@ static linrail_status add_sparse(void *data, const lr_slab *slab) {
     return LINRAIL_OK;
 }
 
-linrail_status lr_gather_stream(lr_stream *stream, const char *stage, bool is_dense, lr_store *store,
-                         lr_slab *whole) {
+linrail_status lr_gather_stream(lr_stream *stream, const char *stage, bool is_dense,
+                                lr_store *store, lr_slab *whole) {
     lr_device *device = stream->device;
     *whole = (lr_slab){.rows = stream->rows,
                        .columns = stream->columns,

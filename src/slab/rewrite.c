@@ -1,5 +1,5 @@
-/* CSC, and matrices stored by one triangle, as general CSR. Threads own ranges of the new rows, so a
- * row's entries keep their stored order. */
+/* CSC, and matrices stored by one triangle, as general CSR. Threads own ranges of the new rows, so
+ * a row's entries keep their stored order. */
 #include "slab/input.h"
 
 #include <string.h>
@@ -86,7 +86,8 @@ linrail_status lr_rewrite_by_rows(lr_pool *copies, lr_input_chunk *chunk) {
     size_t value_size = linrail_scalar_size(from->scalar);
     LR_TRY(bring_to_host(copies, chunk->index_holder, &from->indices,
                          entries * (int64_t)lr_index_size(from->index_type)));
-    LR_TRY(bring_to_host(copies, chunk->value_holder, &from->values, entries * (int64_t)value_size));
+    LR_TRY(
+        bring_to_host(copies, chunk->value_holder, &from->values, entries * (int64_t)value_size));
     LR_TRY(lr_check_pattern(context, from));
     job.mirrors = from->symmetry != LINRAIL_GENERAL && lies_in_one_triangle(from);
 

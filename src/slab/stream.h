@@ -42,8 +42,8 @@ struct lr_stream {
 
 #define LR_MOST_KEPT_ON_HOST (INT64_C(2) << 30)
 
-/* Half of what the device has beyond `reserved` bytes. The host, which has other work and makes slabs
- * cheaply, keeps at most `host_limit`. */
+/* Half of what the device has beyond `reserved` bytes. The host, which has other work and makes
+ * slabs cheaply, keeps at most `host_limit`. */
 int64_t lr_stream_budget(lr_device *device, int64_t reserved, int64_t host_limit);
 
 /* One pass, as progress of `stage`. A slab lasts until its visit's queued work is done. */

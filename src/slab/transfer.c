@@ -59,7 +59,7 @@ static linrail_status deliver_across(lr_store *store, lr_dense from, const lr_he
     packed.pitch = lr_line_length(to);
     packed.values = from.values;
     if (from.is_row_major != to->is_row_major || from.pitch != packed.pitch) {
-        packed.values = LR_STORED(store, double, from.rows * from.columns);
+        packed.values = LR_STORED(store, double, from.rows *from.columns);
         LR_TRY(lr_store_check(store));
         copy_block(store->device, packed, from);
     }
