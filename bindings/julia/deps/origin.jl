@@ -56,7 +56,8 @@ end
 
 "Writes the package's commit to a folder in `scratch`, and returns that."
 function export_origin(scratch::String)
-    Sys.which("git") === nothing && error("git was not found; on Debian and Ubuntu: apt-get install git")
+    Sys.which("git") === nothing &&
+        error("git was not found; on Debian and Ubuntu: apt-get install git")
     entry = manifest_entry()
     url = entry["repo-url"]
     core = mkdir(joinpath(scratch, "linrail"))

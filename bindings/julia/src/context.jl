@@ -27,8 +27,8 @@ end
     Context(; device = :auto, device_index = 0, threads = 0, memory_limit = 0,
             device_memory_limit = 0, progress = nothing)
 
-A device, threads and memory limits in bytes, where 0 means all there is. `progress(stage, fraction)`
-is called during long work, and stops that by throwing. Every job takes these keywords, or a
+A device, threads and memory limits in bytes, where 0 means all there is. Long work calls
+`progress(stage, fraction)`, which can stop it by throwing. Every job takes these keywords, or a
 `context` to share with other plans, which then take turns.
 """
 struct Context <: Resource

@@ -19,8 +19,9 @@ end
 
 """
     factorize(A; method = :auto, ordering = :auto, perm = nothing, pivoting = :auto,
-              factor_precision = :auto, max_backward_error = 0, refine = true, check_residual = true,
-              estimate_condition = true, inertia = false, check = true, settings...)
+              factor_precision = :auto, max_backward_error = 0, refine = true,
+              check_residual = true, estimate_condition = true, inertia = false, check = true,
+              settings...)
 
 Factors a square sparse matrix by `:cholesky`, `:ldl` or `:lu`, or by the first that can work.
 Without `check`, a singular or indefinite matrix shows in `issuccess` rather than being thrown.
@@ -67,7 +68,8 @@ function refactor!(F::DirectFactorization{T}, A::AbstractMatrix; check::Bool = t
 end
 
 for (name, method) in (:cholesky! => :cholesky, :ldlt! => :ldl, :lu! => :lu)
-    @eval function LinearAlgebra.$name(F::DirectFactorization, A::AbstractMatrix; check::Bool = true)
+    @eval function LinearAlgebra.$name(F::DirectFactorization, A::AbstractMatrix;
+                                       check::Bool = true)
         F.method in (:auto, $(QuoteNode(method))) ||
             throw(ArgumentError("this factorization's method is :$(F.method)"))
         return refactor!(F, A; check)

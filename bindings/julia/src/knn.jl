@@ -12,7 +12,7 @@ end
 """
     knn_plan(points; metric = :euclidean, screening = true, settings...)
 
-Copies the rows of `points`, which is dense, sparse or [`Chunks`](@ref), to a device for [`knn`](@ref).
+A plan for [`knn`](@ref) that holds the rows of `points`: dense, sparse or [`Chunks`](@ref).
 """
 function knn_plan(points::Rows; metric::Symbol = :euclidean, screening::Bool = true, settings...)
     options = CKnnOptions(sizeof(CKnnOptions), option_code("metric", metric, METRICS), !screening)
@@ -78,7 +78,7 @@ end
 """
     connectivities(neighbors; settings...) -> (; graph, report)
 
-UMAP's symmetric weights as a sparse matrix, from the points' own neighbors as [`knn`](@ref) gives them.
+UMAP's symmetric weights as a sparse matrix, from the points' own neighbors by [`knn`](@ref).
 """
 function connectivities(neighbors; settings...)
     indices = shift!(Matrix{Int32}(neighbors.indices), -1)
@@ -99,8 +99,9 @@ function make_graph(handle::Handle, lists::CNeighbors)
         end
         return copy_graph(filled[])
     finally
-        isopen(handle) &&
-            @ccall library.linrail_sparse_free(handle.pointer::Ptr{Cvoid}, filled::Ref{CSparse})::Cvoid
+        context = handle.pointer
+        context == C_NULL ||
+            @ccall library.linrail_sparse_free(context::Ptr{Cvoid}, filled::Ref{CSparse})::Cvoid
     end
 end
 

@@ -18,13 +18,14 @@ end
            near_null_space = nothing, settings...)
 
 Sets up iterative solves, where 0 means the library's default. `A` is a matrix, or anything with
-`size`, `eltype` and `mul!`. `preconditioner` is a name, or anything with `ldiv!`. With `warm_start`,
-`ldiv!(x, S, b)` starts from `x`.
+`size`, `eltype` and `mul!`. `preconditioner` is a name, or anything with `ldiv!`. With
+`warm_start`, `ldiv!(x, S, b)` starts from `x`.
 """
 function krylov(A; method::Symbol = :cg, preconditioner = :auto, rtol::Real = 0.0, atol::Real = 0.0,
                 maxiter::Integer = 0, restart::Integer = 0, warm_start::Bool = false,
-                smoother::Symbol = :chebyshev, smoother_degree::Integer = 0, block_size::Integer = 0,
-                near_null_space::Union{AbstractVecOrMat,Nothing} = nothing, settings...)
+                smoother::Symbol = :chebyshev, smoother_degree::Integer = 0,
+                block_size::Integer = 0, near_null_space::Union{AbstractVecOrMat,Nothing} = nothing,
+                settings...)
     T, n = scalar_for(eltype(A)), square_size(A)
     modes = near_null_space === nothing ? nothing : dense_copy(T, near_null_space)
     modes === nothing || check_size("near_null_space", modes, n, size(modes, 2))
@@ -94,7 +95,7 @@ end
 
 function check_plain(operation::Int32)
     operation == PLAIN ||
-        throw(ArgumentError("a Krylov plan has no transpose; set one up for `A'` or `transpose(A)`"))
+        throw(ArgumentError("a Krylov plan has no transpose; set one up for `transpose(A)`"))
     return
 end
 
@@ -147,8 +148,8 @@ end
     preconditioner(A, kind; options...)
     preconditioner(S::KrylovSolver)
 
-A [`Preconditioner`](@ref) such as `:amg` or `:ilu0` for an iteration of your own; or the one that `S`
-uses, which shares its plan.
+A [`Preconditioner`](@ref) such as `:amg` or `:ilu0` for an iteration of your own; or the one that
+`S` uses, which shares its plan.
 """
 preconditioner(S::KrylovSolver) = Preconditioner(S, S.handle)
 

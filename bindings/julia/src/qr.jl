@@ -14,8 +14,8 @@ end
     qr_plan(T, rows, columns; method = :auto, lq = false, expected_calls = 1, settings...)
     qr_plan(A; options...)
 
-A plan for [`qr_r!`](@ref), [`qr_append!`](@ref) and [`qr_batch!`](@ref). With `lq` it gives the L of
-A = L Q. The automatic choice of a device spreads a GPU's start over `expected_calls`.
+A plan for [`qr_r!`](@ref), [`qr_append!`](@ref) and [`qr_batch!`](@ref). With `lq` it gives the L
+of A = L Q. The automatic choice of a device spreads a GPU's start over `expected_calls`.
 """
 qr_plan(::Type{T}, rows::Integer, columns::Integer; options...) where {T} =
     create_qr_plan(scalar_for(T), Int(rows), Int(columns), false; options...)
@@ -33,7 +33,8 @@ end
 function qr_creator(options::CQrOptions, rows::Int, columns::Int, scalar::Int32)
     create(context, address) =
         @ccall library.linrail_qr_create(context::Ptr{Cvoid}, options::Ref{CQrOptions}, rows::Int64,
-                                         columns::Int64, scalar::Cint, address::Ref{Ptr{Cvoid}})::Cint
+                                         columns::Int64, scalar::Cint,
+                                         address::Ref{Ptr{Cvoid}})::Cint
     return parent -> create_child(create, parent, "qr")
 end
 
@@ -52,9 +53,9 @@ check_r_size(plan::QRPlan, actual::Dims{2}) =
 """
     qr_r!(R, plan, A) -> R
 
-Writes the R of `A`, whose diagonal is real and not negative. `R` has min(m, n) rows or A's size, and
-may be `A`. With strided arrays of the plan's type, a repeated call allocates nothing. `A` may also
-be [`Chunks`](@ref) of a tall matrix.
+Writes the R of `A`, whose diagonal is real and not negative. `R` has min(m, n) rows or A's size,
+and may be `A`. With strided arrays of the plan's type, a repeated call allocates nothing. `A` may
+also be [`Chunks`](@ref) of a tall matrix.
 """
 function qr_r!(R::AbstractMatrix, plan::QRPlan{T}, A::AbstractMatrix) where {T}
     check_size("the matrix", A, plan.rows, plan.columns)
@@ -104,7 +105,8 @@ function qr_append!(R::AbstractMatrix, plan::QRPlan{T}, A::AbstractMatrix) where
     check_size("the factor", R, order, order)
     return with_views(T, A, R) do a, r
         call(plan.handle) do address
-            @ccall library.linrail_qr_append(address::Ptr{Cvoid}, a::Ref{CDense}, r::Ref{CDense})::Cint
+            @ccall library.linrail_qr_append(address::Ptr{Cvoid}, a::Ref{CDense},
+                                             r::Ref{CDense})::Cint
         end
     end
 end

@@ -48,6 +48,13 @@ function solve_views(F::QRFactorization, operation::Int32, b::CDense, x::CDense)
     end
 end
 
+# As in LinearAlgebra, the solution of a tall system replaces the first rows of `B`.
+function LinearAlgebra.ldiv!(F::QRFactorization, B::AbstractVecOrMat)
+    size(B, 1) >= size(F, 2) || wrong_size("the solution", size(B), (size(F, 2), size(B, 2)))
+    ldiv!(view(B, 1:size(F, 2), :), F, B)
+    return B
+end
+
 "The Q that a plan keeps on its device. It has `*`, `mul!`, `'`, `transpose` and `Matrix`."
 struct ThinQ{T}
     plan::QRPlan{T}

@@ -29,7 +29,8 @@ mutable struct RowReader
 end
 
 RowReader(handle::Handle, scalar::Union{DataType,Nothing} = nothing) =
-    RowReader(handle.shared, scalar, Ref{CDense}(), Ref{CSparse}(), Ref{CSource}(), nothing, nothing)
+    RowReader(handle.shared, scalar, Ref{CDense}(), Ref{CSparse}(), Ref{CSource}(), nothing,
+              nothing)
 
 address_of(box::Base.RefValue{T}) where {T} = Base.unsafe_convert(Ptr{T}, box)
 

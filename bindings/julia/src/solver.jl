@@ -83,6 +83,11 @@ end
 
 LinearAlgebra.ldiv!(F::Solver, B::AbstractVecOrMat) = ldiv!(B, F, B)
 
+function LinearAlgebra.rdiv!(B::AbstractMatrix, F::Solver)
+    ldiv!(transpose(F), transpose(B))
+    return B
+end
+
 "Zeros in the shape of the solution, in the plan's precision."
 function solution_for(F::Solver{T}, B::AbstractVecOrMat) where {T}
     S = eltype(B) <: Complex ? complex(T) : T

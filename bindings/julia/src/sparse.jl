@@ -9,9 +9,9 @@ end
 const Index = Union{Int32,Int64}
 
 function check_arrays(A::SparseMatrixCSC)
-    is_whole = length(A.colptr) == size(A, 2) + 1 &&
+    is_whole = length(A.colptr) == size(A, 2) + 1 && first(A.colptr) == 1 && issorted(A.colptr) &&
                nnz(A) <= min(length(rowvals(A)), length(nonzeros(A)))
-    is_whole || throw(ArgumentError("the sparse matrix's arrays are shorter than its offsets say"))
+    is_whole || throw(ArgumentError("the sparse matrix's `colptr` does not fit its arrays"))
     return
 end
 
@@ -34,6 +34,7 @@ function compressed(::Type{T}, A::AbstractMatrix) where {T}
     Base.require_one_based_indexing(A)
     eltype(A) <: (T <: Real ? Real : Number) ||
         throw(ArgumentError("a matrix of $(eltype(A)) cannot be used with a plan for $T"))
+    A isa SparseMatrixCSC && check_arrays(A)
     return convert(SparseMatrixCSC{T,Int}, A isa SparseMatrixCSC ? A : sparse(A))
 end
 
@@ -95,6 +96,7 @@ end
 
 function square_size(A)
     rows, columns = size(A)
-    rows == columns || throw(DimensionMismatch("the matrix is $rows x $columns, and must be square"))
+    rows == columns ||
+        throw(DimensionMismatch("the matrix is $rows x $columns, and must be square"))
     return Int(rows)
 end

@@ -26,6 +26,7 @@ end
     @test near(Linrail.solve(A', b; device).x, copy(dense') \ b)
     F = Linrail.lu(A; device)
     @test near(transpose(F') \ b, conj(dense) \ b)
+    @test near(rdiv!(copy(dense), F), Matrix(1.0I, 12, 12))
     @test F'' === F
     @test logdet(F') ≈ logdet(copy(dense'))
 end
@@ -84,7 +85,8 @@ end
     x, report = Linrail.solve(sparse(shifted), b; inertia = true, pivoting = :delayed, device)
     @test near(x, shifted \ b) && report.pivoting == "delayed"
     @test report.inertia.negative == count(<(0), eigvals(Symmetric(shifted)))
-    @test Linrail.solve(A, b; factor_precision = :single, device).report.factor_precision == "single"
+    mixed = Linrail.solve(A, b; factor_precision = :single, device).report
+    @test mixed.factor_precision == "single"
     bare = Linrail.solve(A, b; check_residual = false, estimate_condition = false, device).report
     @test bare.backward_error === nothing && bare.condition_estimate === nothing
     @test_throws Linrail.InaccurateError Linrail.solve(A, b; max_backward_error = 1e-30, device)
@@ -103,4 +105,7 @@ end
     short = chain(4)
     pop!(short.nzval)
     @test_throws ArgumentError Linrail.lu(short; device)
+    disordered = chain(4)
+    disordered.colptr[2] = 99
+    @test_throws ArgumentError Linrail.lu(Symmetric(disordered); device)
 end

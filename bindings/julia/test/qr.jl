@@ -43,6 +43,7 @@ end
     @test near(whole * R, A) && near(Q * R, A)
     @test near(Q' * b, copy(whole') * b) && near(transpose(Q) * b, permutedims(whole) * b)
     @test near(F \ b, qr(A) \ b)
+    @test near(ldiv!(F, copy(b))[1:3], qr(A) \ b)
     wide = permutedims(A)
     G = Linrail.lq(wide; device)
     @test near(G.L * Matrix(G.Q), wide)
