@@ -1,0 +1,76 @@
+# Sparse direct and triangular solves.
+
+as_permutation <- function(order, rows) {
+  is_whole <- is.numeric(order) && length(order) == rows && setequal(order, seq_len(rows))
+  if (!is_whole) {
+    refuse("`ordering` must be a name, or hold each of 1 to ", rows, " once")
+  }
+  as.integer(order) - 1L
+}
+
+direct_plan <- function(a, method = "auto", ordering = "auto", pivoting = "auto",
+                        max_backward_error = NULL, refine = TRUE, check = TRUE, condition = TRUE,
+                        inertia = FALSE, precision = "double", device = "auto") {
+  is_named <- is.character(ordering)
+  is_mixed <- as_code(precision, c("double", "single", "mixed")) == 2
+  options <- list(
+    method = as_code(method, c("auto", "cholesky", "ldl", "lu")),
+    ordering = if (is_named) as_code(ordering, c("auto", "natural", NA, "amd", "nd")),
+    permutation = if (!is_named) as_permutation(ordering, a$dim[1]),
+    pivoting = as_code(pivoting, c("auto", "static", "delayed")),
+    max_backward_error = as_positive(max_backward_error),
+    skip_refinement = !as_flag(refine),
+    skip_check = !as_flag(check),
+    skip_condition = !as_flag(condition),
+    want_inertia = as_flag(inertia),
+    factor_precision = if (is_mixed) 2L
+  )
+  new_solver("direct", a, options, if (is_mixed) "double" else precision, device)
+}
+
+lr_analyze <- function(a, ...) {
+  a <- sparse_operand(a, "a")
+  filled(direct_plan(a, ...), analyze_pattern, a)
+}
+
+lr_factorize <- function(a, ...) {
+  a <- sparse_operand(a, "a")
+  filled(direct_plan(a, ...), update_solver, a)
+}
+
+lr_solve <- function(a, b, transpose = FALSE, ...) {
+  using(lr_factorize(a, ...), solve_square, b, transpose)
+}
+
+solve.linrail_direct <- function(a, b, transpose = FALSE, ...) {
+  refuse_extras(...)
+  solve_square(a, b, transpose)
+}
+
+determinant.linrail_direct <- function(x, logarithm = TRUE, ...) {
+  found <- .Call(C_direct_determinant, x)
+  modulus <- if (as_flag(logarithm)) found$logarithm else exp(found$logarithm)
+  sign <- if (is_complex_plan(x)) complex(1, found$sign[1], found$sign[2]) else found$sign[1]
+  structure(list(modulus = structure(modulus, logarithm = logarithm), sign = sign), class = "det")
+}
+
+lr_permutation <- function(plan) {
+  require_plan(plan, "direct")
+  .Call(C_direct_permutation, plan, plan$shape[1]) + 1L
+}
+
+lr_triangular <- function(a, triangle = "auto", unit_diagonal = FALSE, precision = "double",
+                          device = "auto") {
+  options <- list(
+    triangle = as_code(triangle, c("auto", "lower", "upper")),
+    unit_diagonal = as_flag(unit_diagonal)
+  )
+  a <- sparse_operand(a, "a")
+  filled(new_solver("triangular", a, options, precision, device), update_solver, a)
+}
+
+lr_trisolve <- function(a, b, transpose = FALSE, ...) {
+  using(lr_triangular(a, ...), solve_square, b, transpose)
+}
+
+solve.linrail_triangular <- solve.linrail_direct

@@ -1,0 +1,75 @@
+# What the solvers share: matrices that change, and right-hand sides.
+
+pattern_of <- function(a) {
+  list(a$offsets, a$indices, isTRUE(a$by_rows), isTRUE(a$symmetric))
+}
+
+analyze_pattern <- function(plan, a) {
+  plan$pattern <- NULL
+  .Call(C_analyze, plan, a)
+  plan$pattern <- pattern_of(a)
+  plan$names <- list(a$row_names, a$column_names)
+}
+
+update_solver <- function(plan, a) {
+  if (!identical(a$dim, plan$shape)) {
+    refuse("the matrix must be ", paste(plan$shape, collapse = " x "), ", like the plan's")
+  }
+  a <- for_plan(a, plan, "x")
+  is_new <- !identical(pattern_of(a), plan$pattern)
+  if (is_new) {
+    analyze_pattern(plan, a)
+  }
+  if (!is_new || plan$kind == "direct") {
+    .Call(C_set_values, plan, a)
+  }
+  plan$names <- list(a$row_names, a$column_names)
+}
+
+new_solver <- function(kind, a, options, precision, device, ...) {
+  scalar <- as_scalar(is.complex(a$values), precision)
+  new_plan(kind, options, device, scalar, shape = a$dim, ...)
+}
+
+side_by_side <- function(operand) {
+  if (!is.null(operand)) {
+    list(values = c(Re(operand$values), Im(operand$values)), dim = operand$dim * 1:2)
+  }
+}
+
+# A real plan takes real and imaginary parts as columns of their own.
+map_complex_parts <- function(plan, b, how) {
+  how$x0 <- side_by_side(how$x0)
+  parts <- .Call(C_map_columns, plan, side_by_side(b), how)
+  columns <- seq_len(b$dim[2])
+  x <- complex(real = parts[, columns], imaginary = parts[, -columns])
+  structure(x, dim = c(nrow(parts), length(columns)), report = lr_report(parts))
+}
+
+# The plan's solve, or its other linear map, of each column. A vector gives a vector.
+map_columns <- function(plan, b, rows, names, operation = 0L, solves = TRUE, x0 = NULL) {
+  b <- dense_operand(b, "b")
+  how <- list(rows = rows, operation = operation, solves = solves)
+  has_parts <- is.complex(b$values) && !is_complex_plan(plan)
+  if (!is.null(x0)) {
+    x0 <- dense_operand(x0, "x0")
+    how$x0 <- if (has_parts) x0 else for_plan(x0, plan, "x0")
+  }
+  x <- if (has_parts) {
+    map_complex_parts(plan, b, how)
+  } else {
+    .Call(C_map_columns, plan, for_plan(b, plan, "b"), how)
+  }
+  if (isTRUE(b$is_vector)) {
+    dim(x) <- NULL
+    names(x) <- names
+  } else {
+    dimnames(x) <- dimension_names(names, b$column_names)
+  }
+  x
+}
+
+solve_square <- function(plan, b, transpose) {
+  operation <- as_operation(transpose)
+  map_columns(plan, b, plan$shape[1], plan$names[[if (operation == 0) 2 else 1]], operation)
+}

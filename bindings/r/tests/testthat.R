@@ -1,0 +1,4 @@
+library(testthat)
+library(linrail)
+
+test_check("linrail")
