@@ -3,6 +3,8 @@
 gene_statistics <- c("mean", "variance", "score", "hvg", "hvg_rank")
 gene_columns <- paste0("linrail_", gene_statistics)
 normalized_assays <- c("linrail_logcounts", "linrail_normalized")
+reduction_name <- "LINRAIL_PCA"
+pair_names <- c(neighbors = "LINRAIL_KNN", graph = "LINRAIL_GRAPH")
 
 experiment_counts <- function(x, job) {
   assay <- or_else(job$assay, "counts")
@@ -19,8 +21,8 @@ experiment_taken <- function(x, part, job) {
       intersect("linrail_size_factor", names(SummarizedExperiment::colData(x)))
     ),
     genes = intersect(gene_columns, names(SummarizedExperiment::rowData(x))),
-    pca = intersect("LINRAIL_PCA", SingleCellExperiment::reducedDimNames(x)),
-    neighbors = intersect(c("LINRAIL_KNN", "LINRAIL_GRAPH"), SingleCellExperiment::colPairNames(x)),
+    pca = intersect(reduction_name, SingleCellExperiment::reducedDimNames(x)),
+    neighbors = intersect(pair_names, SingleCellExperiment::colPairNames(x)),
     provenance = intersect("linrail", names(S4Vectors::metadata(x)))
   )
 }
@@ -29,7 +31,7 @@ experiment_read <- function(x, part, job) {
   present <- experiment_taken(x, part, job)
   if (part == "genes") {
     SummarizedExperiment::rowData(x)[["linrail_hvg"]]
-  } else if (identical(present, "LINRAIL_PCA")) {
+  } else if (identical(present, reduction_name)) {
     SingleCellExperiment::reducedDim(x, present)
   } else if (any(present %in% normalized_assays)) {
     SummarizedExperiment::assay(x, present[1])
@@ -68,11 +70,11 @@ experiment_write <- function(x, parts, job) {
     SummarizedExperiment::rowData(x)[gene_columns] <- as.list(parts$genes[gene_statistics])
   }
   if (!is.null(parts$pca)) {
-    SingleCellExperiment::reducedDim(x, "LINRAIL_PCA") <- parts$pca$scores
+    SingleCellExperiment::reducedDim(x, reduction_name) <- parts$pca$scores
   }
   if (!is.null(parts$neighbors)) {
-    SingleCellExperiment::colPair(x, "LINRAIL_KNN") <- neighbor_hits(parts$neighbors)
-    SingleCellExperiment::colPair(x, "LINRAIL_GRAPH") <- graph_hits(parts$graph)
+    SingleCellExperiment::colPair(x, pair_names[["neighbors"]]) <- neighbor_hits(parts$neighbors)
+    SingleCellExperiment::colPair(x, pair_names[["graph"]]) <- graph_hits(parts$graph)
   }
   S4Vectors::metadata(x)[["linrail"]] <- parts$provenance
   x

@@ -72,6 +72,8 @@ normalized_assay <- function(x, normalized, job) {
   create <- if (is_layered) seurat_5("CreateAssay5Object") else SeuratObject::CreateAssayObject
   assay <- create(data = normalized)
   SeuratObject::Key(assay) <- "linrail_"
+  # Version 5 would otherwise look for counts to total, and warn that there are none.
+  assay@misc$calcN <- FALSE
   earlier <- feature_table(x)
   if (all(gene_columns %in% names(earlier)) && identical(rownames(earlier), rownames(assay))) {
     assay <- with_genes(assay, earlier[gene_columns])
