@@ -74,14 +74,16 @@ cells_parts <- function(plan) {
   found <- .Call(C_cells_embedding, plan)
   statistics <- .Call(C_cells_statistics, plan)
   cells <- plan$row_names
-  dimnames(found$scores) <- list(cells, component_names(length(found$model$ratios)))
+  components <- component_names(length(found$model$ratios))
+  dimnames(found$scores) <- list(cells, components)
+  dimnames(found$model$loadings) <- list(plan$column_names[statistics$selected], components)
   dimnames(found$neighbors$indices) <- dimension_names(cells, NULL)
   dimnames(found$neighbors$distances) <- dimension_names(cells, NULL)
   found$graph@Dimnames <- list(cells, cells)
   list(
     size_factors = size_factors(plan, statistics, cells),
     genes = gene_table(statistics, plan$column_names),
-    pca = pca_list(found$scores, found$model, plan$column_names[statistics$selected]),
+    pca = pca_list(found$scores, found$model),
     neighbors = found$neighbors,
     graph = found$graph
   )

@@ -35,9 +35,9 @@ component_names <- function(count) {
   paste0("PC", seq_len(count))
 }
 
-# The caller names the scores, while they can still be changed in place.
-pca_list <- function(scores, model, variables) {
-  dimnames(model$loadings) <- list(variables, colnames(scores))
+# The caller names both matrices, while they can still be changed in place.
+pca_list <- function(scores, model) {
+  variables <- rownames(model$loadings)
   list(
     scores = scores,
     loadings = model$loadings,
@@ -52,7 +52,8 @@ pca_list <- function(scores, model, variables) {
 pca_result <- function(plan) {
   found <- .Call(C_pca_result, plan)
   dimnames(found$scores) <- list(plan$row_names, component_names(length(found$model$ratios)))
-  structure(pca_list(found$scores, found$model, plan$column_names), report = plan$report)
+  dimnames(found$model$loadings) <- list(plan$column_names, dimnames(found$scores)[[2]])
+  structure(pca_list(found$scores, found$model), report = plan$report)
 }
 
 lr_pca_plan <- function(x, ...) {
