@@ -133,6 +133,8 @@ seurat_write <- function(x, parts, job) {
     x[["linrail_size_factor"]] <- parts$size_factors
   }
   if (!is.null(parts$pca)) {
+    # Replacing a reduction by one of another size would give a warning.
+    x@reductions[["linrail_pca"]] <- NULL
     x[["linrail_pca"]] <- seurat_reduction(parts$pca)
   }
   if (!is.null(parts$neighbors)) {
