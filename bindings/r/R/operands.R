@@ -21,7 +21,7 @@ dense_operand <- function(x, name) {
     return(with_names(list(values = x@x, dim = x@Dim), x@Dimnames))
   }
   if (inherits(x, "Matrix") || is.data.frame(x)) {
-    x <- as.matrix(x)
+    x <- if (isS4(x)) Matrix::as.matrix(x) else as.matrix(x)
   }
   if (!is_base_numbers(x) || length(dim(x)) > 2) {
     refuse("`", name, "` must be a matrix or a vector of numbers")

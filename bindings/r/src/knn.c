@@ -31,7 +31,7 @@ void fill_neighbors(SEXP neighbors, const linrail_neighbors *found, int threads)
     double *distances = REAL(VECTOR_ELT(neighbors, 1));
     int64_t rows = found->rows;
     int64_t k = found->k;
-#pragma omp parallel for num_threads(threads) if (rows > 8 * ROWS_IN_A_TASK)
+#pragma omp parallel for num_threads(threads) if (rows / ROWS_IN_A_TASK >= 8)
     for (int64_t first = 0; first < rows; first += ROWS_IN_A_TASK) {
         int64_t end = first + ROWS_IN_A_TASK < rows ? first + ROWS_IN_A_TASK : rows;
         for (int64_t rank = 0; rank < k; rank++)

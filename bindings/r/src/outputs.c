@@ -79,6 +79,13 @@ SEXP text_or_na(const char *text) {
     return text ? Rf_mkString(text) : Rf_ScalarString(NA_STRING);
 }
 
+/* Matrix takes a second to load, so that waits until it is needed. */
+static SEXP sparse_class(void) {
+    R_FindNamespace(PROTECT(Rf_mkString("Matrix")));
+    UNPROTECT(1);
+    return R_do_MAKE_CLASS("dgCMatrix");
+}
+
 static SEXP add_slot(SEXP object, const char *name, SEXP value) {
     PROTECT(value);
     R_do_slot_assign(object, Rf_install(name), value);
@@ -88,7 +95,7 @@ static SEXP add_slot(SEXP object, const char *name, SEXP value) {
 
 static void copy_entries(const linrail_sparse *from, int64_t count, int *indices, double *values,
                          int threads) {
-#pragma omp parallel for num_threads(threads) if (count > 2 * ENTRIES_IN_A_TASK)
+#pragma omp parallel for num_threads(threads) if (count / ENTRIES_IN_A_TASK >= 2)
     for (int64_t first = 0; first < count; first += ENTRIES_IN_A_TASK) {
         size_t length = count - first < ENTRIES_IN_A_TASK ? count - first : ENTRIES_IN_A_TASK;
         memcpy(indices + first, (const int *)from->indices + first, length * sizeof *indices);
@@ -102,7 +109,7 @@ SEXP take_delivered(handle *plan) {
     int64_t count = offsets[from->rows];
     if (count > INT_MAX)
         refuse("the result has more entries than a dgCMatrix can hold");
-    SEXP matrix = PROTECT(R_do_new_object(PROTECT(R_do_MAKE_CLASS("dgCMatrix"))));
+    SEXP matrix = PROTECT(R_do_new_object(PROTECT(sparse_class())));
     add_slot(matrix, "Dim", new_dimensions(from->columns, from->rows));
     int *starts = INTEGER(add_slot(matrix, "p", new_vector(INTSXP, from->rows + 1)));
     int *indices = INTEGER(add_slot(matrix, "i", new_vector(INTSXP, count)));

@@ -1,6 +1,10 @@
 a <- laplacian(8)
 expected <- solve(as.matrix(a), 1:64)
 
+output_of <- function(script) {
+  system2(file.path(R.home("bin"), "Rscript"), c("-e", shQuote(script)), stdout = TRUE)
+}
+
 test_that("bad input is refused", {
   for (bad in list("a", list(1), NULL, factor(1:4), matrix("a", 2, 2), array(1, c(2, 2, 2)))) {
     for (call in list(lr_factorize, lr_qr, lr_pca, lr_knn, lr_cells, lr_graph, lr_result)) {
@@ -112,8 +116,16 @@ test_that("finalizers run safely after the package is unloaded", {
     "unloadNamespace('linrail'); library.dynam.unload('linrail', path);",
     "rm(plan); invisible(gc()); cat('alive')"
   )
-  rscript <- file.path(R.home("bin"), "Rscript")
-  expect_identical(system2(rscript, c("-e", shQuote(script)), stdout = TRUE), "alive")
+  expect_identical(output_of(script), "alive")
+})
+
+test_that("Matrix is loaded when a result or a restored input needs it", {
+  script <- "cat(class(linrail::lr_graph(linrail::lr_knn(1:3, 1))))"
+  expect_identical(output_of(script), "dgCMatrix")
+  file <- tempfile()
+  saveRDS(as(laplacian(2), "TsparseMatrix"), file)
+  script <- sprintf("cat(linrail::lr_solve(readRDS('%s'), rep(2, 4)))", file)
+  expect_identical(output_of(script), "1 1 1 1")
 })
 
 test_that("a missing GPU is an error before any work", {
