@@ -4,8 +4,10 @@
 #include <R_ext/Rdynload.h>
 #include <R_ext/Visibility.h>
 
+/* The cast passes through the one function type that compilers let stand for any other. */
+typedef void (*any_function)(void);
 #define ENTRY(name, arguments)                                                                     \
-    { #name, (DL_FUNC)(void (*)(void))name, arguments }
+    { #name, (DL_FUNC)(any_function)(name), (arguments) }
 
 static const R_CallMethodDef entries[] = {ENTRY(is_open, 1),
                                           ENTRY(close_handle, 1),
