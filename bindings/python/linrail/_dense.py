@@ -1,0 +1,133 @@
+"""Dense arrays as the core's views, copied only if their type or strides demand it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from . import _structs as c
+from ._arrays import SCALARS, Array, Arrays, scalar_type
+from ._libraries import library_of
+from ._report import Report
+
+COLUMN_MAJOR = 0
+ROW_MAJOR = 1
+
+
+def _layout(rows: int, columns: int, down: float, across: float) -> tuple[int, int] | None:
+    """The layout and leading dimension that give these steps, counted in values."""
+    if rows == 0 or columns == 0:
+        return COLUMN_MAJOR, 0
+    if rows == 1 or down == 1:
+        if columns == 1:
+            return COLUMN_MAJOR, 0
+        if across >= rows and across % 1 == 0:
+            return COLUMN_MAJOR, int(across)
+    if (columns == 1 or across == 1) and down >= columns and down % 1 == 0:
+        return ROW_MAJOR, int(down)
+    return None
+
+
+def _is_aligned(arrays: Arrays, address: int, size: int) -> bool:
+    return address % (size if arrays.memory else min(size, 8)) == 0
+
+
+def _view(arrays: Arrays, array: Array, dtype: Any, writes: bool = False) -> c.Dense | None:
+    interface = arrays.interface(array)
+    address, is_read_only = interface["data"]
+    if writes and is_read_only:
+        raise ValueError("out is read-only")
+    shape = interface["shape"]
+    rows, columns = shape if len(shape) == 2 else (shape[0], 1)
+    size = dtype.itemsize
+    strides = interface.get("strides") or (columns * size, size)
+    layout = _layout(rows, columns, strides[0] / size, strides[-1] / size)
+    if layout is None or not _is_aligned(arrays, address, size):
+        return None
+    view = c.Dense(rows, columns, address, layout[1], SCALARS[dtype], layout[0], arrays.memory)
+    view.owner = array
+    return view
+
+
+def packed(arrays: Arrays, array: Array, dtype: Any) -> tuple[Array, int]:
+    """The array as `dtype`, row-major and without gaps, and its address."""
+    if arrays.dtype(array) != dtype:
+        array = arrays.convert(array, dtype)
+    interface = arrays.interface(array)
+    address = interface["data"][0]
+    if interface.get("strides") or not _is_aligned(arrays, address, dtype.itemsize):
+        array = arrays.copy(array)
+        address = arrays.address(array)
+    return array, address
+
+
+def check_fits(name: str, given: Any, dtype: Any) -> None:
+    """Precision is never lowered unasked."""
+    if given != dtype and given.kind not in "biu" and scalar_type(given, dtype) != dtype:
+        raise TypeError(f"{name} is {given}, but the plan is for {dtype}; convert one of them")
+
+
+def dtype_of(array: Any) -> Any:
+    arrays = library_of(array)
+    return arrays.dtype(arrays.adopt(array))
+
+
+class Input:
+    """A vector or matrix that the core reads."""
+
+    def __init__(self, name: str, given: Any, dtype: Any = None) -> None:
+        self.arrays = arrays = library_of(given)
+        array = arrays.adopt(given)
+        own_type = arrays.dtype(array)
+        self.dtype = scalar_type(own_type) if dtype is None else dtype
+        if own_type != self.dtype:
+            check_fits(name, own_type, self.dtype)
+            array = arrays.convert(array, self.dtype)
+        self.shape: tuple[int, ...] = tuple(array.shape)
+        if len(self.shape) not in (1, 2):
+            raise ValueError(f"{name} must have one or two dimensions, not {len(self.shape)}")
+        view = _view(arrays, array, self.dtype) or _view(arrays, arrays.copy(array), self.dtype)
+        assert view is not None
+        self.view = view
+
+    def output(self, shape: tuple[int, ...], out: Array | None = None) -> Output:
+        """Of the same library, type and layout, unless `out` is given. Waits for both streams."""
+        by_columns = self.view.layout == COLUMN_MAJOR
+        output = Output(self.arrays, shape, self.dtype, out, by_columns)
+        self.arrays.wait()
+        if output.arrays is not self.arrays:
+            output.arrays.wait()
+        return output
+
+
+class Output:
+    """A vector or matrix that the core writes: the caller's `out`, or else a new one."""
+
+    def __init__(
+        self,
+        arrays: Arrays,
+        shape: tuple[int, ...],
+        dtype: Any,
+        out: Array | None = None,
+        by_columns: bool = False,
+    ) -> None:
+        self._out = out
+        self.arrays = arrays if out is None else library_of(out)
+        if out is None:
+            self.array = arrays.empty(shape, dtype, by_columns)
+        else:
+            self.array = self._adopt(out, shape, dtype)
+        view = _view(self.arrays, self.array, dtype, writes=True)
+        if view is None:
+            raise ValueError("out must be aligned, with contiguous rows or contiguous columns")
+        self.view = view
+
+    def _adopt(self, out: Array, shape: tuple[int, ...], dtype: Any) -> Array:
+        array = self.arrays.adopt_output(out)
+        if self.arrays.dtype(array) != dtype:
+            raise TypeError(f"out must be {dtype}, not {self.arrays.dtype(array)}")
+        if array.shape != shape:
+            raise ValueError(f"out must have the shape {shape}, not {tuple(array.shape)}")
+        return array
+
+    def result(self, report: Report | None = None) -> Array:
+        return self.arrays.give(self.array, report) if self._out is None else self._out
