@@ -27,7 +27,7 @@ test:
 	@scripts/install-packages.sh build test
 	$(configure) -DLINRAIL_TESTS=ON -DLINRAIL_TEST_PYTHON="$$(scripts/test-python.sh $(TEST_PACKAGES))"
 	$(compile)
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+	OMP_WAIT_POLICY=passive ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
 lint:
 	@scripts/install-packages.sh build test lint

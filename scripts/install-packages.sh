@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing of the named groups (build, test, lint) on Debian or Ubuntu.
+# Installs what is missing of the named groups (build, test, lint, ci) on Debian or Ubuntu.
 # If it cannot, it says so and lets the build go on: the libraries may have come from elsewhere.
 set -euo pipefail
 
@@ -8,6 +8,7 @@ declare -A groups=(
     [build]="gcc:cc libc6-dev cmake:cmake ninja-build:ninja libopenblas-dev libsuitesparse-dev zlib1g-dev libhdf5-dev libdeflate-dev"
     [test]="g++:c++ libcmocka-dev pkg-config:pkg-config python3:python3 python3-venv"
     [lint]="clang-format:clang-format clang-tidy:clang-tidy libomp-dev shellcheck:shellcheck git:git"
+    [ci]="ccache:ccache"
 )
 
 is_present() {
