@@ -14,6 +14,12 @@ from ._report import Report
 _NO_CHANGE = contextlib.nullcontext()
 
 
+class ReportedArray(cupy.ndarray):
+    """CuPy's own class takes no attribute."""
+
+    report: Report | None = None
+
+
 class CupyArrays(Arrays):
     """Each operation runs on the arrays' own GPU, whichever is current."""
 
@@ -41,6 +47,7 @@ class CupyArrays(Arrays):
 
     def give(self, array: Array, report: Report | None = None) -> Array:
         if report:
+            array = array.view(type=ReportedArray)
             array.report = report
         return array
 
