@@ -127,7 +127,7 @@ class Session:
 
     def is_busy(self) -> bool:
         worker = self._worker
-        return self._runner is not None or (worker is not None and not worker.done.is_set())
+        return self._runner is not None or (worker is not None and not worker.is_done)
 
     def _await_worker(self) -> None:
         """An interrupted job keeps the plan until its cancellation has landed."""

@@ -8,6 +8,7 @@ once a thread that ran tasks has ended.
 from __future__ import annotations
 
 import atexit
+import contextlib
 import ctypes
 import os
 import queue
@@ -38,7 +39,7 @@ def _serve(inbox: queue.SimpleQueue[Worker]) -> None:
         worker = inbox.get()
         worker.work()
         _idle.append(inbox)
-        worker.done.set()
+        worker.finish()
         del worker
 
 
@@ -62,7 +63,9 @@ class Worker:
         self._is_cancelled = False
         self._values: list[Any] = []
         self._errors: list[BaseException] = []
-        self.done = threading.Event()
+        # Not an Event, which is written in Python: an interrupt can leave its lock held.
+        self._wake: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self.is_done = False
 
     def run(self) -> Any:
         """The caller must follow this with `cancel`, in case it was interrupted."""
@@ -73,15 +76,20 @@ class Worker:
         return self._values.pop()
 
     def wait(self) -> None:
-        while not self.done.wait(_WAKE_SECONDS):
-            pass
+        while not self.is_done:
+            with contextlib.suppress(queue.Empty):
+                self._wake.get(timeout=_WAKE_SECONDS)
+
+    def finish(self) -> None:
+        self.is_done = True
+        self._wake.put(None)
 
     def _start(self) -> None:
         try:
             _idle_inbox().put(self)
         except RuntimeError:  # no thread can start while the interpreter exits
             self.work()
-            self.done.set()
+            self.finish()
 
     def work(self) -> None:
         with self._lock:
@@ -110,7 +118,7 @@ class Worker:
                 lib.linrail_context_cancel(self._context)
                 _winding_down.add(self)
             else:
-                self.done.set()
+                self.finish()
 
 
 @atexit.register
