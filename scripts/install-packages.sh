@@ -7,7 +7,7 @@ set -euo pipefail
 declare -A groups=(
     [build]="gcc:cc libc6-dev cmake:cmake ninja-build:ninja libopenblas-dev libsuitesparse-dev zlib1g-dev libhdf5-dev libdeflate-dev"
     [test]="g++:c++ libcmocka-dev pkg-config:pkg-config python3:python3 python3-venv"
-    [lint]="clang-format:clang-format clang-tidy:clang-tidy libomp-dev shellcheck:shellcheck git:git"
+    [lint]="clang-format:clang-format clang-tidy:clang-tidy libomp-dev shellcheck:shellcheck git:git python3-dev r-base-core"
     [ci]="ccache:ccache"
 )
 

@@ -31,16 +31,26 @@ tidy() {
         sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 
+# The packages and benchmarks compile their own C, against Python's and R's headers.
+tidy_alone() {
+    local python_headers
+    python_headers=$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')
+    printf '%s\0' "$@" | xargs -0 -I FILE -P "$jobs" clang-tidy --quiet FILE -- -std=gnu11 -fopenmp \
+        -Iinclude -isystem "$python_headers" -isystem /usr/share/R/include 2>&1 |
+        sed -E '/^[0-9]+ warnings? generated\.$/d'
+}
+
 git rev-parse --is-inside-work-tree >/dev/null
 [[ -x $tools/bin/pip ]] || python3 -m venv "$tools"
 "$tools/bin/pip" install --quiet --disable-pip-version-check -r scripts/lint-requirements.txt
 
 check clang-format '*.c' '*.h' '*.cu' '*.cuh' -- clang-format --dry-run --Werror
-check shellcheck '*.sh' .ci/run -- shellcheck
+check shellcheck '*.sh' .ci/run bindings/r/{configure,cleanup} -- shellcheck
 check "ruff check" '*.py' -- "$tools/bin/ruff" check --quiet
 check "ruff format" '*.py' -- "$tools/bin/ruff" format --quiet --diff
 check mypy '*.py' ':!tests/' -- "$tools/bin/mypy"
-check clang-tidy '*.c' -- tidy
+check clang-tidy '*.c' ':!bindings/' ':!bench/' -- tidy
+check "clang-tidy outside CMake" 'bindings/*.c' 'bench/*.c' -- tidy_alone
 
 if ((${#failed[@]} > 0)); then
     printf 'Failed: %s\n' "${failed[@]}" >&2

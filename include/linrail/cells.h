@@ -85,6 +85,7 @@ typedef struct linrail_cells_result {
     const int32_t *selected;       /* the selected features, ascending: the columns of the PCA */
     const linrail_pca_result *pca; /* NULL without a whole run, as is the next */
     const linrail_knn_result *knn;
+    int64_t graph_entries;
 } linrail_cells_result;
 
 typedef struct linrail_cells linrail_cells;
@@ -108,10 +109,15 @@ linrail_status linrail_cells_normalize(linrail_cells *plan, const linrail_counts
 /* The first two steps alone. */
 linrail_status linrail_cells_select_genes(linrail_cells *plan, const linrail_counts *counts);
 
-/* The next four need a whole run. Their outputs are as in pca.h and knn.h. */
+/* The next five need a whole run. Their outputs are as in pca.h and knn.h. */
 linrail_status linrail_cells_get_scores(linrail_cells *plan, const linrail_dense *scores);
 linrail_status linrail_cells_get_neighbors(linrail_cells *plan, const linrail_neighbors *neighbors);
 linrail_status linrail_cells_get_graph(linrail_cells *plan, linrail_sparse *graph);
+
+/* The same into the caller's arrays in host memory: cells + 1 offsets, and `graph_entries` of each
+ * of the others. */
+linrail_status linrail_cells_copy_graph(linrail_cells *plan, int64_t *offsets, int32_t *indices,
+                                        double *values);
 
 /* The scores of new cells with the same features. Their `is_gene` is not read. */
 linrail_status linrail_cells_project(linrail_cells *plan, const linrail_counts *counts,

@@ -78,6 +78,21 @@ linrail_status linrail_cells_get_graph(linrail_cells *plan, linrail_sparse *grap
     return plan ? lr_journal_leave(&plan->journal, get_graph(plan, graph)) : LINRAIL_INVALID_INPUT;
 }
 
+static linrail_status copy_graph(linrail_cells *plan, const lr_slab *to) {
+    lr_journal *journal = &plan->journal;
+    LR_TRY(enter_after_run(plan));
+    if (!to->starts || !to->indices || !to->values)
+        return LR_FAIL(journal->context, LINRAIL_INVALID_INPUT, "an array for the graph is NULL");
+    linrail_stage stage = lr_journal_begin(journal, "download");
+    return lr_journal_add(journal, stage, lr_fetch_slab(plan->pca.device, &plan->graph, to));
+}
+
+linrail_status linrail_cells_copy_graph(linrail_cells *plan, int64_t *offsets, int32_t *indices,
+                                        double *values) {
+    lr_slab to = {.starts = offsets, .indices = indices, .values = values};
+    return plan ? lr_journal_leave(&plan->journal, copy_graph(plan, &to)) : LINRAIL_INVALID_INPUT;
+}
+
 static linrail_status project(lr_cells_call *call, const linrail_counts *counts,
                               const linrail_dense *scores) {
     const int64_t keeps_nothing = INT64_MAX / 2;

@@ -171,6 +171,7 @@ static linrail_status run(lr_cells_call *call, const linrail_counts *counts, ext
     LR_TRY(run_stage(call, "graph", connect));
     plan->result.pca = &plan->pca.result;
     plan->result.knn = &plan->knn.result;
+    plan->result.graph_entries = plan->graph.entries;
     return LINRAIL_OK;
 }
 

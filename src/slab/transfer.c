@@ -92,28 +92,29 @@ linrail_status lr_check_sparse_output(linrail_context *context, const char *name
     return LR_FAIL(context, LINRAIL_INVALID_INPUT, "%s is NULL or has no struct_size", name);
 }
 
-static linrail_status fetch_array(lr_device *device, const void *from, int64_t count, size_t size,
-                                  const void **to) {
-    void *array = lr_allocate(device->context, count, size);
-    *to = array;
-    if (!array)
-        return LINRAIL_OUT_OF_MEMORY;
-    return lr_transfer_bytes(lr_cpu(device->context), array, device, from, count * (int64_t)size);
-}
-
-static linrail_status fetch_slab(lr_device *device, const lr_slab *slab, linrail_sparse *to) {
-    LR_TRY(fetch_array(device, slab->starts, slab->rows + 1, sizeof(int64_t), &to->offsets));
-    LR_TRY(fetch_array(device, slab->indices, slab->entries, sizeof(int32_t), &to->indices));
-    return fetch_array(device, slab->values, slab->entries, sizeof(double), &to->values);
+linrail_status lr_fetch_slab(lr_device *device, const lr_slab *slab, const lr_slab *to) {
+    lr_device *cpu = lr_cpu(device->context);
+    LR_TRY(lr_transfer_bytes(cpu, to->starts, device, slab->starts, 8 * (slab->rows + 1)));
+    LR_TRY(lr_transfer_bytes(cpu, to->indices, device, slab->indices, 4 * slab->entries));
+    return lr_transfer_bytes(cpu, to->values, device, slab->values, 8 * slab->entries);
 }
 
 linrail_status lr_deliver_sparse(lr_device *device, const lr_slab *slab, linrail_sparse *matrix) {
-    linrail_sparse ours = {
-        .rows = slab->rows, .columns = slab->columns, .offset_type = LINRAIL_INDEX64};
-    linrail_status status = fetch_slab(device, slab, &ours);
+    linrail_context *context = device->context;
+    lr_slab copy = {.starts = lr_allocate(context, slab->rows + 1, sizeof(int64_t)),
+                    .indices = lr_allocate(context, slab->entries, sizeof(int32_t)),
+                    .values = lr_allocate(context, slab->entries, sizeof(double))};
+    linrail_sparse ours = {.rows = slab->rows,
+                           .columns = slab->columns,
+                           .offsets = copy.starts,
+                           .indices = copy.indices,
+                           .values = copy.values,
+                           .offset_type = LINRAIL_INDEX64};
+    bool has_arrays = copy.starts && copy.indices && copy.values;
+    linrail_status status = has_arrays ? lr_fetch_slab(device, slab, &copy) : LINRAIL_OUT_OF_MEMORY;
     if (status == LINRAIL_OK)
         lr_export_struct(matrix, &ours, sizeof ours);
     else
-        linrail_sparse_free(device->context, &ours);
+        linrail_sparse_free(context, &ours);
     return status;
 }

@@ -20,6 +20,9 @@ linrail_status lr_import_output(linrail_context *context, const char *name,
 /* Fills such an output, and waits for that. */
 linrail_status lr_deliver(lr_device *device, lr_dense from, const lr_held *output);
 
+/* Fills the arrays of `to`, which lie in host memory, from a sparse slab. */
+linrail_status lr_fetch_slab(lr_device *device, const lr_slab *slab, const lr_slab *to);
+
 /* A sparse slab as CSR in host memory, for linrail_sparse_free. `matrix` needs only its size. */
 linrail_status lr_check_sparse_output(linrail_context *context, const char *name,
                                       linrail_sparse *matrix);

@@ -134,6 +134,7 @@ void assert_later_steps_of(linrail_context *context, linrail_cells *plan, const 
     linrail_sparse *graph = sparse_output(context);
     assert_ok(context, linrail_cells_get_graph(plan, graph));
     assert_are_connectivities(&neighbors, graph);
+    assert_graph_is_copied(context, plan, graph);
 }
 
 void assert_workflow_of(linrail_context *context, linrail_cells *plan, const table *counts) {

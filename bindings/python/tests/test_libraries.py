@@ -71,8 +71,8 @@ def test_values_and_vectors_stay(library):
 
 
 def test_a_host_matrix_follows_its_right_hand_side(library):
-    A = laplacian(150)
-    b = random(22_500)
+    A = laplacian(500)  # beside which the norms' partial sums are few
+    b = random(250_000)
     x = linrail.solve(A, library.dense(b))
     assert_close(A @ library.host(x), b)
     assert_stayed(library, x.report, b)

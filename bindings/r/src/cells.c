@@ -94,7 +94,9 @@ SEXP cells_embedding(SEXP owner) {
     SEXP neighbors = add(&fields, "neighbors", new_neighbors(result.cells, result.knn->k));
     /* The scores' array serves the neighbors first, which saves touching fresh pages. */
     linrail_neighbors found = neighbors_scratch(result.cells, result.knn->k, score_matrix);
-    linrail_sparse_free(plan->context, &plan->delivered);
+    sparse_slots graph;
+    add(&fields, "graph", new_sparse(result.cells, result.cells, result.graph_entries, &graph));
+    int64_t *offsets = (int64_t *)R_alloc((size_t)result.cells + 1, sizeof *offsets);
     begin_call(plan);
     linrail_status status = linrail_cells_get_neighbors(plan->cells, &found);
     if (status == LINRAIL_OK) {
@@ -102,9 +104,10 @@ SEXP cells_embedding(SEXP owner) {
         status = linrail_cells_get_scores(plan->cells, &scores);
     }
     if (status == LINRAIL_OK)
-        status = linrail_cells_get_graph(plan->cells, &plan->delivered);
+        status = linrail_cells_copy_graph(plan->cells, offsets, graph.indices, graph.values);
     end_call(plan);
-    add(&fields, "graph", status == LINRAIL_OK ? take_delivered(plan) : R_NilValue);
+    if (status == LINRAIL_OK)
+        fill_starts(&graph, offsets, result.cells);
     return conclude(plan, status, end_record(&fields));
 }
 

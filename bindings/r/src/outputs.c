@@ -103,22 +103,32 @@ static void copy_entries(const linrail_sparse *from, int64_t count, int *indices
     }
 }
 
-SEXP take_delivered(handle *plan) {
-    linrail_sparse *from = &plan->delivered;
-    const int64_t *offsets = from->offsets;
-    int64_t count = offsets[from->rows];
+SEXP new_sparse(int64_t rows, int64_t columns, int64_t count, sparse_slots *slots) {
     if (count > INT_MAX)
         refuse("the result has more entries than a dgCMatrix can hold");
     SEXP matrix = PROTECT(R_do_new_object(PROTECT(sparse_class())));
-    add_slot(matrix, "Dim", new_dimensions(from->columns, from->rows));
-    int *starts = INTEGER(add_slot(matrix, "p", new_vector(INTSXP, from->rows + 1)));
-    int *indices = INTEGER(add_slot(matrix, "i", new_vector(INTSXP, count)));
-    double *values = REAL(add_slot(matrix, "x", new_vector(REALSXP, count)));
-    for (int64_t row = 0; row <= from->rows; row++)
-        starts[row] = (int)offsets[row];
-    copy_entries(from, count, indices, values, copying_threads(plan));
-    linrail_sparse_free(plan->context, from);
+    add_slot(matrix, "Dim", new_dimensions(columns, rows));
+    slots->starts = INTEGER(add_slot(matrix, "p", new_vector(INTSXP, rows + 1)));
+    slots->indices = INTEGER(add_slot(matrix, "i", new_vector(INTSXP, count)));
+    slots->values = REAL(add_slot(matrix, "x", new_vector(REALSXP, count)));
     UNPROTECT(2);
+    return matrix;
+}
+
+void fill_starts(const sparse_slots *slots, const int64_t *offsets, int64_t rows) {
+    for (int64_t row = 0; row <= rows; row++)
+        slots->starts[row] = (int)offsets[row];
+}
+
+SEXP take_delivered(handle *plan) {
+    linrail_sparse *from = &plan->delivered;
+    const int64_t *offsets = from->offsets;
+    sparse_slots slots;
+    SEXP matrix = PROTECT(new_sparse(from->rows, from->columns, offsets[from->rows], &slots));
+    fill_starts(&slots, offsets, from->rows);
+    copy_entries(from, offsets[from->rows], slots.indices, slots.values, copying_threads(plan));
+    linrail_sparse_free(plan->context, from);
+    UNPROTECT(1);
     return matrix;
 }
 

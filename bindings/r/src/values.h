@@ -36,6 +36,16 @@ SEXP text_or_na(const char *text);
 /* Moves the plan's `delivered` CSR matrix into a dgCMatrix of its transpose. */
 SEXP take_delivered(handle *plan);
 
+typedef struct sparse_slots {
+    int *starts;
+    int *indices;
+    double *values;
+} sparse_slots;
+
+/* A dgCMatrix to be filled from CSR of this shape, and so its transpose. */
+SEXP new_sparse(int64_t rows, int64_t columns, int64_t count, sparse_slots *slots);
+void fill_starts(const sparse_slots *slots, const int64_t *offsets, int64_t rows);
+
 /* The library's neighbors are row-major, so they pass through `scratch` if it is large enough. */
 linrail_neighbors neighbors_scratch(int64_t rows, int64_t k, SEXP scratch);
 SEXP new_neighbors(int64_t rows, int64_t k);
