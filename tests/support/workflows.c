@@ -119,6 +119,20 @@ table selected_values(const table *counts, const linrail_cells_result *result) {
     return table_columns(&y, result->selected, result->selected_genes);
 }
 
+static void assert_graph_is_copied(linrail_context *context, linrail_cells *plan,
+                                   const linrail_sparse *graph) {
+    int64_t entries = cells_result(plan).graph_entries;
+    int64_t *offsets = SCRATCH(int64_t, graph->rows + 1);
+    int32_t *indices = SCRATCH(int32_t, entries);
+    double *values = SCRATCH(double, entries);
+    assert_int_equal(linrail_cells_copy_graph(plan, offsets, NULL, values), LINRAIL_INVALID_INPUT);
+    assert_ok(context, linrail_cells_copy_graph(plan, offsets, indices, values));
+    assert_int_equal(offsets[graph->rows], entries);
+    assert_memory_equal(offsets, graph->offsets, (size_t)(graph->rows + 1) * sizeof *offsets);
+    assert_memory_equal(indices, graph->indices, (size_t)entries * sizeof *indices);
+    assert_memory_equal(values, graph->values, (size_t)entries * sizeof *values);
+}
+
 void assert_later_steps_of(linrail_context *context, linrail_cells *plan, const table *counts) {
     linrail_cells_result result = cells_result(plan);
     table y = selected_values(counts, &result);
