@@ -1,7 +1,7 @@
 # Checks of arguments. The library takes zero for a default, and R takes NULL.
 
 is_number <- function(x) {
-  is.numeric(x) && length(x) == 1 && !is.na(x)
+  is.numeric(x) && !inherits(x, "integer64") && length(x) == 1 && !is.na(x)
 }
 
 as_count <- function(x, least = 1, name = deparse(substitute(x))) {

@@ -23,6 +23,28 @@ refuse_taken <- function(x, parts, job) {
   }
 }
 
+# Each step's options, under the first part that it writes.
+step_options <- list(
+  normalized = c("recipe", "target_sum", "log", "is_gene"),
+  genes = c("gene_score", "genes", "minimum_mean"),
+  pca = c("scale", "clip", "components"),
+  neighbors = c("k", "screening")
+)
+
+# The given options that belong to steps before `part`'s, and differ from what those applied.
+contradicted_options <- function(job, part, given) {
+  before <- unlist(step_options[seq_len(match(part, names(step_options)) - 1)])
+  applied <- as.list(job$earlier$parameters)
+  asked <- .Call(C_cells_parameters, job$plan)
+  if (!is.null(applied$recipe)) {
+    left_out <- function(options) which(!as.logical(options$is_gene))
+    applied$is_gene <- left_out(job$earlier$options)
+    asked$is_gene <- left_out(job$plan$given)
+  }
+  differs <- function(name) !isTRUE(all.equal(asked[[name]], applied[[name]], tolerance = 0))
+  Filter(differs, intersect(intersect(names(given), before), names(applied)))
+}
+
 # Settles all that can fail before any work. A step carries on with the options of earlier ones.
 start_job <- function(x, parts, given, assay, overwrite, device, graph = NULL, continues = TRUE) {
   if (!all(vapply(c(assay, graph), is_string, TRUE)) || length(assay) > 1 || length(graph) > 1) {
@@ -41,6 +63,11 @@ start_job <- function(x, parts, given, assay, overwrite, device, graph = NULL, c
     refuse_taken(x, c(parts, if (is.null(earlier)) "provenance"), job)
   }
   job$plan <- cells_plan(utils::modifyList(as.list(earlier$options), given), device)
+  contradicted <- contradicted_options(job, parts[1], given)
+  if (length(contradicted) > 0) {
+    close(job$plan)
+    refuse("an earlier step applied other values, and must run again for: ", toString(contradicted))
+  }
   job
 }
 

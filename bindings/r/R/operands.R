@@ -4,6 +4,15 @@ is_base_numbers <- function(x) {
   (is.numeric(x) || is.complex(x) || is.logical(x)) && !isS4(x)
 }
 
+# Its bits lie in doubles, and would be read as such.
+refuse_integer64 <- function(x, name) {
+  if (is.data.frame(x)) {
+    lapply(x, refuse_integer64, name)
+  } else if (inherits(x, "integer64")) {
+    refuse("`", name, "` holds integer64; convert it with as.double()")
+  }
+}
+
 as_storage <- function(values, complex) {
   if (complex && !is.complex(values)) {
     return(as.complex(values))
@@ -17,6 +26,7 @@ with_names <- function(operand, names) {
 
 # A vector is one column.
 dense_operand <- function(x, name) {
+  refuse_integer64(x, name)
   if (inherits(x, "dgeMatrix")) {
     return(with_names(list(values = x@x, dim = x@Dim), x@Dimnames))
   }
@@ -68,6 +78,7 @@ sparse_from_base <- function(x) {
 }
 
 sparse_operand <- function(x, name) {
+  refuse_integer64(x, name)
   if (inherits(x, "linrail_complex")) {
     return(unclass(x))
   }

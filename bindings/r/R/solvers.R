@@ -37,13 +37,20 @@ side_by_side <- function(operand) {
   }
 }
 
-# A real plan takes real and imaginary parts as columns of their own.
-map_complex_parts <- function(plan, b, how) {
-  how$x0 <- side_by_side(how$x0)
-  parts <- .Call(C_map_columns, plan, side_by_side(b), how)
-  columns <- seq_len(b$dim[2])
+joined_parts <- function(parts) {
+  columns <- seq_len(ncol(parts) / 2)
   x <- complex(real = parts[, columns], imaginary = parts[, -columns])
-  structure(x, dim = c(nrow(parts), length(columns)), report = lr_report(parts))
+  structure(x, dim = c(nrow(parts), length(columns)), report = attr(parts, "report"))
+}
+
+shaped_like <- function(x, b, names) {
+  if (isTRUE(b$is_vector)) {
+    dim(x) <- NULL
+    names(x) <- names
+  } else {
+    dimnames(x) <- dimension_names(names, b$column_names)
+  }
+  x
 }
 
 # The plan's solve, or its other linear map, of each column. A vector gives a vector.
@@ -53,20 +60,22 @@ map_columns <- function(plan, b, rows, names, operation = 0L, solves = TRUE, x0 
   has_parts <- is.complex(b$values) && !is_complex_plan(plan)
   if (!is.null(x0)) {
     x0 <- dense_operand(x0, "x0")
-    how$x0 <- if (has_parts) x0 else for_plan(x0, plan, "x0")
+    how$x0 <- if (has_parts) side_by_side(x0) else for_plan(x0, plan, "x0")
   }
-  x <- if (has_parts) {
-    map_complex_parts(plan, b, how)
-  } else {
-    .Call(C_map_columns, plan, for_plan(b, plan, "b"), how)
+  # A real plan takes real and imaginary parts as columns of their own.
+  columns <- if (has_parts) side_by_side(b) else for_plan(b, plan, "b")
+  as_result <- function(x) shaped_like(if (has_parts) joined_parts(x) else x, b, names)
+  with_best_result <- function(failure) {
+    # A callback's failure may be another plan's.
+    if (!is.null(failure[["x"]]) && identical(failure$report, plan$report)) {
+      failure$x <- as_result(failure$x)
+      stop(failure)
+    }
   }
-  if (isTRUE(b$is_vector)) {
-    dim(x) <- NULL
-    names(x) <- names
-  } else {
-    dimnames(x) <- dimension_names(names, b$column_names)
-  }
-  x
+  as_result(withCallingHandlers(
+    .Call(C_map_columns, plan, columns, how),
+    linrail_error = with_best_result
+  ))
 }
 
 solve_square <- function(plan, b, transpose) {

@@ -69,3 +69,15 @@ test_that("wrong options are refused", {
   expect_refused(lr_cells(counts, assay = "RNA"), "no assays")
   expect_refused(lr_provenance(counts))
 })
+
+test_that("a step refuses to contradict an earlier one", {
+  normalized <- lr_normalize(counts, device = "cpu")
+  expect_refused(lr_variable_genes(normalized, log = FALSE), "for: log")
+  expect_refused(lr_variable_genes(normalized, is_gene = seq_len(nrow(counts)) > 1), "for: is_gene")
+  selected <- lr_variable_genes(normalized, genes = 30, log = TRUE, device = "cpu")
+  expect_refused(lr_cell_pca(selected, genes = 10), "for: genes")
+  reduced <- lr_cell_pca(selected, genes = 30L, components = 4, device = "cpu")
+  expect_refused(lr_cell_neighbors(reduced, components = 2), "for: components")
+  again <- lr_cell_pca(reduced, components = 2, overwrite = TRUE, device = "cpu")
+  expect_identical(ncol(again$pca$scores), 2L)
+})

@@ -80,3 +80,23 @@ test_on_devices("a callback's errors pass through, and the plan survives", {
   act <- function(v) 2 * v
   expect_close(solve(plan, 1:3), 1:3 / 2)
 })
+
+test_that("a failure's best solution has the type and shape of a result", {
+  a <- diag(1:6)
+  for (b in list(rep(1, 6), 1:6 + 1i, cbind(u = 1:6 + 1i, v = 2i + 1))) {
+    plan <- lr_krylov(a, preconditioner = "none", max_iterations = 2, device = "cpu")
+    failure <- expect_error(solve(plan, b), class = "linrail_not_converged")
+    expect_identical(typeof(failure$x), typeof(b))
+    expect_identical(dim(failure$x), dim(b))
+    expect_identical(colnames(failure$x), colnames(b))
+    expect_lt(sum(Mod(b - 1:6 * failure$x)^2), sum(Mod(b)^2) / 2)
+  }
+})
+
+test_that("integer64 is refused", {
+  wide <- function(x) structure(x, class = "integer64")
+  expect_refused(lr_iterate(diag(2), wide(c(1, 2))), "integer64")
+  expect_refused(lr_krylov(wide(diag(2))), "integer64")
+  expect_refused(lr_iterate(diag(2), list2DF(list(b = wide(c(1, 2))))), "integer64")
+  expect_refused(lr_krylov(diag(2), rtol = wide(1)), "rtol")
+})
