@@ -48,6 +48,27 @@ def _view(arrays: Arrays, array: Array, dtype: Any, writes: bool = False) -> c.D
     return view
 
 
+def _lines(view: c.Dense) -> tuple[int, int, int]:
+    """The bytes of one contiguous line, between the starts of two, and of the whole span."""
+    by_rows = view.layout == ROW_MAJOR
+    lines, length = (view.rows, view.columns) if by_rows else (view.columns, view.rows)
+    size = list(SCALARS)[view.scalar].itemsize
+    pitch = view.leading_dimension or length
+    return length * size, pitch * size, ((lines - 1) * pitch + length) * size
+
+
+def _overlap(first: c.Dense, second: c.Dense) -> bool:
+    """Views of one layout and leading dimension may interleave, as blocks of one matrix do."""
+    if first.memory != second.memory or 0 in (first.rows, first.columns, second.rows):
+        return False
+    low, high = sorted((first, second), key=lambda view: view.values)
+    length, pitch, span = _lines(low)
+    high_length, high_pitch, _ = _lines(high)
+    distance = high.values - low.values
+    in_step = low.layout == high.layout and pitch == high_pitch
+    return distance < span and not (in_step and length <= distance % pitch <= pitch - high_length)
+
+
 def packed(arrays: Arrays, array: Array, dtype: Any) -> tuple[Array, int]:
     """The array as `dtype`, row-major and without gaps, and its address."""
     if arrays.dtype(array) != dtype:
@@ -61,7 +82,7 @@ def packed(arrays: Arrays, array: Array, dtype: Any) -> tuple[Array, int]:
 
 
 def check_fits(name: str, given: Any, dtype: Any) -> None:
-    """Precision is never lowered unasked."""
+    """Floating-point precision is never lowered unasked. Integers take the plan's type."""
     if given != dtype and given.kind not in "biu" and scalar_type(given, dtype) != dtype:
         raise TypeError(f"{name} is {given}, but the plan is for {dtype}; convert one of them")
 
@@ -128,6 +149,15 @@ class Output:
         if array.shape != shape:
             raise ValueError(f"out must have the shape {shape}, not {tuple(array.shape)}")
         return array
+
+    def check_apart(self, name: str, given: Input, may_be_it: bool = False) -> None:
+        """For calls that write here before the core has seen their arguments."""
+        if self._out is None:
+            return
+        places = {(view.values, view.layout, _lines(view)) for view in (self.view, given.view)}
+        if _overlap(self.view, given.view) and not (may_be_it and len(places) == 1):
+            remedy = f"{name} itself, or separate memory" if may_be_it else "separate memory"
+            raise ValueError(f"out overlaps {name}; pass {remedy}")
 
     def result(self, report: Report | None = None) -> Array:
         return self.arrays.give(self.array, report) if self._out is None else self._out

@@ -95,12 +95,15 @@ class Factorization(Plan, Inverse):
 
         _, report = session.run(job, "analyze", self._pattern.entries * WORK_PER_ENTRY)
         self._factor_entries = report["factor_nonzeros"] or 0
+        self._is_factored = not analyze_only
 
     def refactor(self, A: Matrix) -> Self:
         """Factors a matrix of the same pattern, or a vector of new values in the stored order."""
         work = self._pattern.entries * WORK_PER_ENTRY
         values = self._pattern.values_of(A)
+        self._is_factored = False
         self._session.call(lib.linrail_direct_factor, *values, work=work, anew=True)
+        self._is_factored = True
         return self
 
     def solve(self, b: Array, trans: str = "N", *, out: Array | None = None) -> Array:
@@ -131,8 +134,9 @@ class Factorization(Plan, Inverse):
         sign = figures["determinant_sign"]
         if sign is None or figures["log_determinant"] is None:
             raise np.linalg.LinAlgError(
-                "there are no factors, or perturbed pivots have spoiled their determinant; "
-                "factor with pivoting='delayed'"
+                "perturbed pivots have spoiled the determinant; factor with pivoting='delayed'"
+                if self._is_factored
+                else "there are no factors; refactor() must succeed first"
             )
         is_complex = np.dtype(self.dtype).kind == "c"
         unit = complex(sign["real"], sign["imaginary"]) if is_complex else sign["real"]

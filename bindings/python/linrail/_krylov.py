@@ -66,6 +66,8 @@ class KrylovSolver(Plan):
     ) -> None:
         if rtol == 0 and atol == 0:
             raise ValueError("rtol and atol cannot both be zero")
+        if is_operator(A) and not hasattr(A, "shape"):
+            raise TypeError("A has no shape; wrap it as LinearOperator((n, n), matvec=A)")
         options = c.KrylovOptions(
             method=choice("method", method, _METHODS),
             relative_tolerance=rtol or 0.0,
@@ -141,12 +143,14 @@ class KrylovSolver(Plan):
     def _write_guess(self, x0: Array | None, b: Input, x: Output) -> None:
         if x.view.values and x.view.values == b.view.values:
             raise ValueError("with a guess, out cannot be b")
+        x.check_apart("b", b)
         if x0 is None:
             x.arrays.assign(x.array, 0)
         else:
             guess = Input("x0", x0, self.dtype)
             if guess.shape != b.shape:
                 raise ValueError(f"x0 must have the shape {b.shape}, not {guess.shape}")
+            x.check_apart("x0", guess, may_be_it=True)
             guess.arrays.wait()
             x.arrays.assign(x.array, moved(guess.view.owner, guess.arrays, x.arrays))
         x.arrays.wait()

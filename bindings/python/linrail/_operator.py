@@ -65,10 +65,12 @@ def as_callback(
         multiply = operator.matvec
     elif callable(operator):
         multiply = operator
-    elif hasattr(operator, "shape"):
+    elif hasattr(operator, "shape") and hasattr(operator, "__matmul__"):
         multiply = operator.__matmul__
     else:
-        raise TypeError(f"{name} must be a matrix, a LinearOperator or a function")
+        wrapped = f"LinearOperator({name}.shape, matvec={name}.solve)"
+        advice = f"; wrap it as {wrapped}" if hasattr(operator, "solve") else ""
+        raise TypeError(f"{name} must be a matrix, a LinearOperator or a function{advice}")
 
     def apply(x: int, y: int, stream: int) -> None:
         product = multiply(arrays.give(arrays.copy(arrays.at(x, length, dtype, stream))))

@@ -76,11 +76,13 @@ class QRPlan(Plan):
         return r.result(self._session.call(lib.linrail_qr_factor_source, source, r.view))
 
     def append(self, R: Array, A: Array, *, out: Array | None = None) -> Array:
-        """The R of the square `R` with the rows `A` below it. `out` may be `R`."""
+        """The R of the square `R` with the rows `A` below it. `out` may be `R`, but not `A`."""
         a = self._matrix(A)
         earlier = Input("R", R, self.dtype)
         matrix_shape("R", R)
         r = earlier.output(earlier.shape, out)
+        r.check_apart("A", a)
+        r.check_apart("R", earlier, may_be_it=True)
         r.arrays.assign(r.array, moved(earlier.view.owner, earlier.arrays, r.arrays))
         r.arrays.wait()
         a.arrays.wait()

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse
 
 from . import _structs as c
-from ._arrays import SCALARS, Array, Matrix, copy_from, scalar_type
+from ._arrays import NUMPY, SCALARS, Array, Matrix, copy_from, scalar_type
 from ._dense import check_fits, packed
 from ._libraries import library_of, moved
 from ._library import lib
@@ -56,6 +56,8 @@ class SparseInput:
         self.view = view = c.Sparse(*self.shape)
         self.offsets, view.offsets, view.offset_type = self._pack_integers(name, offsets)
         self.indices, view.indices, view.index_type = self._pack_integers(name, indices)
+        if arrays.dtype(values).kind == "b":
+            values = self._true_once(values)
         self.values, view.values = packed(arrays, values, self.dtype)
         view.scalar = SCALARS[self.dtype]
         view.format = _FORMATS.index(self.format)
@@ -73,6 +75,18 @@ class SparseInput:
         if not 0 <= entries <= min(len(indices), len(values)):
             raise ValueError(f"the offsets of {name} end at {entries}, outside its entries")
         return entries
+
+    def _true_once(self, values: Array) -> Array:
+        """The core adds up entries that share a place, but True and True make True."""
+        parts = self.offsets, self.indices, values[: self.entries]
+        offsets, indices, flags = (moved(part, self.arrays, NUMPY) for part in parts)
+        true = np.flatnonzero(flags)
+        places = np.searchsorted(offsets, true, "right") * max(self.shape) + indices[true]
+        if (places[1:] > places[:-1]).all():
+            return values
+        once = np.zeros_like(flags)
+        once[true[np.unique(places, return_index=True)[1]]] = True
+        return moved(once, NUMPY, self.arrays)
 
     def _pack_integers(self, name: str, array: Array) -> tuple[Array, int, int]:
         dtype = self.arrays.dtype(array)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ._arrays import Array, Matrix, scalar_type
+from ._arrays import Array, Matrix
 from ._dense import Input, Output, dtype_of
 from ._errors import BreakdownError, InaccurateError, NotConvergedError
 from ._libraries import on_gpu_of
@@ -30,6 +30,4 @@ def solution(x: Output, solve: Callable[[], Report]) -> Array:
 
 def for_one_call(A: Matrix, b: Array, options: dict[str, Any]) -> dict[str, Any]:
     """A plan's options, with the type and the GPU that `b` calls for too."""
-    given = dtype_of(b)
-    dtype = scalar_type(given) if given.kind in "fc" else None
-    return on_gpu_of({"dtype": dtype, **options}, A, b)
+    return on_gpu_of({"dtype": dtype_of(b), **options}, A, b)

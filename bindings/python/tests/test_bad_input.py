@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from samples import laplacian, random
+from scipy.sparse.linalg import spilu
 
 A = laplacian(3)
 b = np.ones(9)
@@ -106,3 +107,38 @@ def test_type_errors(mistake):
 def test_a_missing_gpu_is_an_error():
     with pytest.raises(linrail.DeviceUnavailableError):
         linrail.solve(A, b, device="cuda:999")
+
+
+def test_an_overlapping_out_is_refused_before_it_is_written():
+    z = np.arange(1.0, 101.0)
+    M = z[:36].reshape(6, 6)
+    for call in (
+        lambda: linrail.QRPlan((6, 6)).append(np.eye(6), M, out=M),
+        lambda: linrail.QRPlan((6, 6)).append(M, np.eye(6), out=M.T),
+        lambda: linrail.cg(A, z[:9], x0=np.zeros(9), out=z[1:10]),
+        lambda: linrail.cg(A, b, x0=z[:9], out=z[1:10]),
+    ):
+        with pytest.raises(ValueError, match="out overlaps"):
+            call()
+        assert np.array_equal(z, np.arange(1.0, 101.0))
+
+
+def test_blocks_of_one_matrix_do_not_overlap():
+    both = np.ones((9, 4))
+    linrail.cg(A, both[:, :2], x0=both[:, 2:], out=both[:, 2:], rtol=1e-12)
+    assert np.allclose(A @ both[:, 2:], 1)
+
+
+def test_asks_for_a_linear_operator():
+    with pytest.raises(TypeError, match="wrap it as LinearOperator"):
+        linrail.cg(lambda v: A @ v, b)
+    with pytest.raises(TypeError, match="wrap it as LinearOperator"):
+        linrail.gmres(A, b, M=spilu(A.tocsc()))
+
+
+def test_slogdet_says_that_a_failure_left_no_factors():
+    factors = linrail.factorize(A)
+    with pytest.raises(np.linalg.LinAlgError):
+        factors.refactor(np.zeros(A.nnz))
+    with pytest.raises(np.linalg.LinAlgError, match="no factors; refactor"):
+        factors.slogdet()

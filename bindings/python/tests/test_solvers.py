@@ -181,3 +181,15 @@ def test_warnings_are_given_once_at_the_callers_line():
     assert [warning.filename for warning in caught] == [__file__]
     with pytest.warns(linrail.LinrailWarning, match="singular"):
         factors.refactor(A)
+
+
+@pytest.mark.parametrize("solve", [linrail.solve, linrail.cg, linrail.solve_triangular])
+def test_integers_widen_a_single_precision_call(solve):
+    x = solve(sp.identity(1, np.float32, "csr"), np.array([2**24 + 1]))
+    assert float(x[0]) == pytest.approx(2**24 + 1, abs=1e-3)
+
+
+def test_repeated_booleans_stay_true():
+    A = sp.csr_matrix(([False, True, True, True], [0, 0, 0, 1], [0, 3, 4]))
+    assert np.allclose(A.toarray() @ linrail.solve(A, [2.0, 3.0]), [2, 3])
+    assert A.data.tolist() == [False, True, True, True]
