@@ -12,6 +12,7 @@ from ._arrays import Array, Arrays, Compressed, Matrix, scalar_type
 from ._report import Report
 
 _NO_CHANGE = contextlib.nullcontext()
+_current_gpu = cupy.cuda.runtime.getDevice
 
 
 class ReportedArray(cupy.ndarray):
@@ -29,7 +30,7 @@ class CupyArrays(Arrays):
         self.gpu = gpu
 
     def _device(self) -> Any:
-        is_current = cupy.cuda.runtime.getDevice() == self.gpu
+        is_current = _current_gpu() == self.gpu
         return _NO_CHANGE if is_current else cupy.cuda.Device(self.gpu)
 
     def adopt(self, array: Any) -> Array:
@@ -68,8 +69,10 @@ class CupyArrays(Arrays):
             return array.copy(order="C")
 
     def empty(self, shape: tuple[int, ...], dtype: Any, by_columns: bool = False) -> Array:
+        if _current_gpu() == self.gpu:
+            return cupy.ndarray(shape, dtype, None, None, "F" if by_columns else "C")
         with self._device():
-            return cupy.empty(shape, dtype, "F" if by_columns else "C")
+            return self.empty(shape, dtype, by_columns)
 
     def assign(self, target: Array, source: Any) -> None:
         with self._device():
@@ -99,11 +102,13 @@ class CupyArrays(Arrays):
         return stream.ptr, stream
 
     def wait(self) -> None:
+        if _current_gpu() == self.gpu:
+            return cupy.cuda.get_current_stream().synchronize()
         with self._device():
-            cupy.cuda.get_current_stream().synchronize()
+            return self.wait()
 
     def is_sparse(self, matrix: Matrix) -> bool:
-        return bool(cupyx.scipy.sparse.issparse(matrix))
+        return not isinstance(matrix, cupy.ndarray) and bool(cupyx.scipy.sparse.issparse(matrix))
 
     def compress(self, matrix: Matrix, format: str) -> Compressed:
         with self._device():

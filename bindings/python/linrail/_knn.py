@@ -28,7 +28,7 @@ _DISTANCE = np.dtype(np.float64)
 _INDEX = np.dtype(np.int32)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Neighbors:
     """Two arrays of rows x k, nearest first. It unpacks as `distances, indices`."""
 
@@ -85,7 +85,7 @@ class KNNPlan(Plan):
     def search(self, k: int, queries: Matrix | Chunks | None = None) -> Neighbors:
         """Without queries, each point's neighbors among the others."""
         session = self._session
-        given = None if queries is None else RowsInput(session, "queries", queries)
+        given = None if queries is None else RowsInput(session, "queries", queries, waits=False)
         with session.turn():
             points, columns = self.shape
             arrays, rows = (given.arrays, given.shape[0]) if given else (self._arrays, points)

@@ -41,12 +41,15 @@ class Chunks:
         return cls(matrix.shape, lambda first: matrix[first : first + step], matrix.dtype)
 
 
-def _view_of(name: str, arrays: Arrays, matrix: Matrix, dtype: Any = None) -> c.Dense | c.Sparse:
+def _view_of(
+    name: str, arrays: Arrays, matrix: Matrix, dtype: Any = None, waits: bool = True
+) -> c.Dense | c.Sparse:
     if arrays.is_sparse(matrix):
         # The core would take a GPU's CSC to the host to rewrite it.
         return SparseInput(name, matrix, format="csr" if arrays.memory else None).view
     view = Input(name, matrix, dtype).view
-    arrays.wait()
+    if waits:
+        arrays.wait()
     return view
 
 
@@ -70,7 +73,10 @@ def source_of(session: Session, chunks: Chunks, dtype: Any = None) -> c.Source:
 
 
 class RowsInput:
-    def __init__(self, session: Session, name: str, matrix: Matrix | Chunks) -> None:
+    def __init__(
+        self, session: Session, name: str, matrix: Matrix | Chunks, waits: bool = True
+    ) -> None:
+        """Without `waits`, the caller waits for the arrays' stream, once it has its output."""
         self.shape = matrix_shape(name, matrix)
         self.view = c.Rows(None, None, None, *self.shape)
         if isinstance(matrix, Chunks):
@@ -80,6 +86,6 @@ class RowsInput:
             self.work = 0  # so `read` is called on the caller's thread
         else:
             self.arrays = library_of(matrix)
-            self.view.owner = _view_of(name, self.arrays, matrix)
+            self.view.owner = _view_of(name, self.arrays, matrix, waits=waits)
             _point_to(self.view, self.view.owner)
             self.work = self.shape[0] * self.shape[1] * WORK_PER_ENTRY
