@@ -49,7 +49,7 @@ def copy_from(address: int | None, shape: tuple[int, ...], dtype: Any = np.float
     """A copy of one of the core's arrays in host memory."""
     array = np.empty(shape, dtype)
     if address and array.size:
-        ctypes.memmove(ctypes.byref(ctypes.c_char.from_buffer(array)), address, array.nbytes)
+        ctypes.memmove(ctypes.byref(ctypes.c_char.from_buffer(array.data)), address, array.nbytes)
     return array
 
 
