@@ -110,6 +110,7 @@ function solve_views(F::DirectFactorization, operation::Int32, b::CDense, x::CDe
 end
 
 LinearAlgebra.issuccess(F::DirectFactorization) = F.is_factored
+LinearAlgebra.issuccess(F::Transformed{T,DirectFactorization{T}}) where {T} = F.parent.is_factored
 
 "The order in which a factorization eliminates the rows."
 function permutation(F::DirectFactorization)
@@ -127,7 +128,7 @@ function LinearAlgebra.logabsdet(F::DirectFactorization{T}) where {T}
     magnitude, sign = figures.log_determinant, figures.determinant_sign
     if magnitude === nothing || sign === nothing
         figures.status === :singular && return (real(T)(-Inf), zero(T))
-        issuccess(F) || throw(ArgumentError("the matrix has not been factored"))
+        F.is_factored || throw(ArgumentError("the matrix has not been factored"))
         throw(InaccurateError("perturbed pivots have spoiled the determinant; factor with " *
                               "`pivoting = :delayed`", figures))
     end

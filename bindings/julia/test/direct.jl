@@ -109,3 +109,13 @@ end
     disordered.colptr[2] = 99
     @test_throws ArgumentError Linrail.lu(Symmetric(disordered); device)
 end
+
+@testset "determinants after a failure on $device" for device in DEVICES
+    F = Linrail.cholesky(-chain(3); check = false, device)
+    @test !issuccess(F) && !issuccess(F')
+    @test_throws "has not been factored" logdet(F)
+    cholesky!(F, chain(3))
+    @test issuccess(F') && logdet(F') ≈ logdet(Matrix(chain(3)))
+    @test_throws ArgumentError cholesky!(F, NaN * chain(3))
+    @test_throws "has not been factored" det(F)
+end
