@@ -6,8 +6,12 @@ normalized_assays <- c("linrail_logcounts", "linrail_normalized")
 reduction_name <- "LINRAIL_PCA"
 pair_names <- c(neighbors = "LINRAIL_KNN", graph = "LINRAIL_GRAPH")
 
+experiment_assay <- function(job) {
+  or_else(job$assay, "counts")
+}
+
 experiment_counts <- function(x, job) {
-  assay <- or_else(job$assay, "counts")
+  assay <- experiment_assay(job)
   if (!assay %in% SummarizedExperiment::assayNames(x)) {
     refuse("`x` has no assay \"", assay, "\"")
   }
@@ -76,12 +80,14 @@ experiment_write <- function(x, parts, job) {
     SingleCellExperiment::colPair(x, pair_names[["neighbors"]]) <- neighbor_hits(parts$neighbors)
     SingleCellExperiment::colPair(x, pair_names[["graph"]]) <- graph_hits(parts$graph)
   }
+  parts$provenance$assay <- experiment_assay(job)
   S4Vectors::metadata(x)[["linrail"]] <- parts$provenance
   x
 }
 
 experiment_adapter <- function() {
   list(
+    check = function(x, parts, job) refuse_graph_name(job),
     counts = experiment_counts,
     read = experiment_read,
     taken = experiment_taken,

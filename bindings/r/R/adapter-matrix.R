@@ -4,10 +4,23 @@ is_cells <- function(x) {
   inherits(x, "linrail_cells")
 }
 
-matrix_counts <- function(x, job) {
+refuse_graph_name <- function(job) {
+  if (!is.null(job$graph)) {
+    refuse("`graph` names the graph of a Seurat object only")
+  }
+}
+
+matrix_check <- function(x, parts, job) {
+  if (inherits(x, "SummarizedExperiment")) {
+    refuse("convert a SummarizedExperiment first, with `as(x, \"SingleCellExperiment\")`")
+  }
   if (!is.null(job$assay)) {
     refuse("a matrix has no assays")
   }
+  refuse_graph_name(job)
+}
+
+matrix_counts <- function(x, job) {
   if (is_cells(x)) or_else(x$counts, refuse("a plan's result holds no counts")) else x
 }
 
@@ -33,6 +46,7 @@ matrix_write <- function(x, parts, job) {
 
 matrix_adapter <- function() {
   list(
+    check = matrix_check,
     counts = matrix_counts,
     read = matrix_read,
     taken = function(x, part, job) if (is_cells(x)) intersect(part, names(x)),

@@ -13,6 +13,20 @@ graph_name <- function(x, job) {
   or_else(job$graph, paste0(source_assay(x, job), "_snn"))
 }
 
+# Not even `overwrite` lets a graph replace something of another kind.
+seurat_check <- function(x, parts, job) {
+  source_assay(x, job)
+  own <- c("LINRAIL", "linrail_size_factor", "linrail_pca", "linrail_knn")
+  others <- c(own, setdiff(seurat_names(x), names(x@graphs)))
+  if ("graph" %in% parts && graph_name(x, job) %in% others) {
+    refuse("\"", graph_name(x, job), "\" names something that is no graph; give another `graph`")
+  }
+}
+
+seurat_names <- function(x) {
+  c(names(x), names(x@neighbors), names(x[[]]))
+}
+
 has_layers <- function(assay) {
   inherits(assay, "StdAssay")
 }
@@ -48,7 +62,7 @@ feature_table <- function(x) {
 }
 
 seurat_taken <- function(x, part, job) {
-  used <- c(names(x), names(x@neighbors), names(x[[]]))
+  used <- seurat_names(x)
   switch(part,
     normalized = intersect(c("LINRAIL", "linrail_size_factor"), used),
     genes = intersect(gene_columns, names(feature_table(x))),
@@ -144,6 +158,7 @@ seurat_write <- function(x, parts, job) {
     x[["linrail_knn"]] <- seurat_neighbor(parts, colnames(x))
   }
   parts$provenance$assay <- source_assay(x, job)
+  parts$provenance$graph <- job$graph
   # `Tool<-` would name the entry after whichever function called it.
   x@tools[["linrail"]] <- parts$provenance
   x
@@ -151,6 +166,7 @@ seurat_write <- function(x, parts, job) {
 
 seurat_adapter <- function() {
   list(
+    check = seurat_check,
     counts = seurat_counts,
     read = seurat_read,
     taken = seurat_taken,

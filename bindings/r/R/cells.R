@@ -2,6 +2,7 @@
 #
 # An adapter is a list of functions for one kind of container. Parts are named as in a result:
 # normalized, size_factors, genes, pca, neighbors and graph.
+#   check(x, parts, job)    refuses an assay's or a graph's name that cannot be used
 #   counts(x, job)          the counts, in whatever class they are stored
 #   read(x, part, job)      the normalized values, the selected genes or the scores; or NULL
 #   taken(x, part, job)     the names that writing the part would replace
@@ -45,6 +46,12 @@ contradicted_options <- function(job, part, given) {
   Filter(differs, intersect(intersect(names(given), before), names(applied)))
 }
 
+# Genes must be selected from the counts that were normalized.
+contradicted_assay <- function(job, part) {
+  follows <- part != "normalized" && "normalize" %in% job$earlier$stages$stage
+  if (follows && !identical(job$assay, job$earlier$assay)) "assay"
+}
+
 # Settles all that can fail before any work. A step carries on with the options of earlier ones.
 start_job <- function(x, parts, given, assay, overwrite, device, graph = NULL, continues = TRUE) {
   if (!all(vapply(c(assay, graph), is_string, TRUE)) || length(assay) > 1 || length(graph) > 1) {
@@ -57,13 +64,14 @@ start_job <- function(x, parts, given, assay, overwrite, device, graph = NULL, c
     adapter = adapter,
     earlier = earlier,
     assay = or_else(assay, earlier$assay),
-    graph = graph
+    graph = or_else(graph, earlier$graph)
   )
+  adapter$check(x, parts, job)
   if (!as_flag(overwrite)) {
     refuse_taken(x, c(parts, if (is.null(earlier)) "provenance"), job)
   }
   job$plan <- cells_plan(utils::modifyList(as.list(earlier$options), given), device)
-  contradicted <- contradicted_options(job, parts[1], given)
+  contradicted <- c(contradicted_assay(job, parts[1]), contradicted_options(job, parts[1], given))
   if (length(contradicted) > 0) {
     close(job$plan)
     refuse("an earlier step applied other values, and must run again for: ", toString(contradicted))
@@ -73,7 +81,6 @@ start_job <- function(x, parts, given, assay, overwrite, device, graph = NULL, c
 
 finish_job <- function(x, job, parts, parameters, reports, stages) {
   parts$provenance <- with_step(job$earlier, job$plan, parameters, reports, stages)
-  parts$provenance$assay <- job$assay
   job$adapter$write(x, parts, job)
 }
 

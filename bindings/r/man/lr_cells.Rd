@@ -10,7 +10,7 @@
 \title{The Single-Cell Workflow}
 \description{
 Normalization, variable genes, PCA, neighbors and their graph, at once or by steps. A step carries
-on with the options and the assay of earlier ones; \code{lr_cells} starts afresh.
+on with the options, the assay and the graph's name of earlier ones; \code{lr_cells} starts afresh.
 }
 \usage{
 lr_cells(x, ..., assay = NULL, graph = NULL, overwrite = FALSE, realize = FALSE,

@@ -42,3 +42,18 @@ test_that("delayed counts are loaded only on request", {
   result <- lr_normalize(experiment, assay = "delayed", realize = TRUE)
   expect_equal(assay(result, "linrail_logcounts"), lr_normalize(counts)$normalized)
 })
+
+test_that("an experiment's steps stay with one assay of counts", {
+  assay(experiment, "other") <- counts^2
+  normalized <- lr_normalize(experiment)
+  expect_refused(lr_variable_genes(normalized, assay = "other"), "for: assay")
+  expect_identical(lr_provenance(lr_variable_genes(normalized, assay = "counts"))$assay, "counts")
+  other <- lr_variable_genes(lr_normalize(normalized, assay = "other", overwrite = TRUE))
+  expect_equal(rowData(other)$linrail_score, lr_variable_genes(counts^2)$genes$score)
+})
+
+test_that("a graph's name, and an experiment of another class, are refused", {
+  expect_refused(lr_cells(experiment, graph = "mine"), "Seurat")
+  expect_refused(lr_cells(counts, graph = "mine"), "Seurat")
+  expect_refused(lr_cells(SummarizedExperiment(list(counts = counts))), "SingleCellExperiment")
+})

@@ -56,6 +56,30 @@ test_that("a Seurat object's results are replaced only on request", {
   }
 })
 
+test_that("a graph keeps its name between steps, and takes no other kind's", {
+  for (object in objects) {
+    result <- lr_cells(object, k = 10, graph = "mine")
+    result[["RNA_snn"]] <- result[["mine"]]
+    again <- lr_cell_neighbors(lr_cell_pca(result, overwrite = TRUE), k = 3, overwrite = TRUE)
+    expect_identical(again[["RNA_snn"]], result[["RNA_snn"]])
+    expect_lt(length(again[["mine"]]@x), length(result[["mine"]]@x))
+    for (name in c("RNA", "nCount_RNA", "linrail_knn")) {
+      expect_refused(lr_cells(object, graph = name, overwrite = TRUE), "no graph")
+    }
+  }
+})
+
+test_that("a Seurat object's steps stay with one assay of counts", {
+  for (object in objects) {
+    object[["other"]] <- SeuratObject::CreateAssayObject(counts[1:40, ])
+    normalized <- lr_normalize(object)
+    expect_refused(lr_variable_genes(normalized, assay = "other"), "for: assay")
+    SeuratObject::DefaultAssay(normalized) <- "LINRAIL"
+    expect_refused(lr_cells(normalized, overwrite = TRUE), "assay of counts")
+    expect_identical(lr_provenance(lr_variable_genes(normalized))$assay, "RNA")
+  }
+})
+
 test_that("split layers are refused", {
   skip_if_not(is_version_5, "needs SeuratObject 5")
   object <- objects[[1]]
