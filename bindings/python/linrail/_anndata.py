@@ -148,6 +148,8 @@ def cells(
     """
     if not (hasattr(adata, "obsp") and hasattr(adata, "var")):
         raise TypeError(f"adata must be an AnnData, not {type(adata).__name__}; see CellsPlan")
+    if adata.isbacked and adata.is_view and not copy:
+        raise ValueError("a view of a backed AnnData cannot be filled in place; pass copy=True")
     if use_raw and (layer is not None or adata.raw is None):
         raise ValueError("use_raw needs adata.raw, and no layer")
     if count("n_neighbors", n_neighbors) == 1:

@@ -182,8 +182,11 @@ class KNeighborsTransformer(_Transformer):
     def fit(self, X: Matrix, y: object = None) -> Self:
         self._row_length()
         X = self._validate(X, reset=True)
-        self._plan = self._plan_for(X)
-        self._points = X  # for a pickle
+        search: dict[str, Any] = {"metric": self.metric, "screening": self.screening}
+        self._plan = KNNPlan(X, **search, **self._settings(X))
+        # For a pickle, whose plan must not follow a later `set_params`.
+        self._points = X
+        self._search_options = search
         self.n_samples_fit_ = self._n_features_out = X.shape[0]
         self.report_ = self._plan.report
         return self
@@ -214,16 +217,17 @@ class KNeighborsTransformer(_Transformer):
         return library_of(X).csr(self._graph(distances, indices))
 
     def _row_length(self) -> int:
+        if self.n_neighbors is None:
+            raise TypeError("n_neighbors must be an integer, not None")
         return count("n_neighbors", self.n_neighbors) + choice("mode", self.mode, _MODES)
-
-    def _plan_for(self, X: Matrix) -> KNNPlan:
-        return KNNPlan(X, metric=self.metric, screening=self.screening, **self._settings(X))
 
     def _search(self, X: Matrix | None, k: int) -> Neighbors:
         check_is_fitted(self, "n_samples_fit_")
         queries = None if X is None else self._validate(X, reset=False)
         if self._plan is None:
-            self._plan = self._plan_for(self._points)
+            self._plan = KNNPlan(
+                self._points, **self._search_options, **self._settings(self._points)
+            )
         return self._plan.search(k, queries)
 
     def _graph(self, distances: Array, indices: Array) -> Matrix:

@@ -70,6 +70,15 @@ def test_other_places_for_the_counts(tmp_path):
     assert with_raw.raw.var["highly_variable"].sum() == 40
 
 
+def test_a_backed_view_needs_a_copy(tmp_path):
+    anndata.AnnData(counts()).write_h5ad(tmp_path / "cells.h5ad")
+    view = anndata.read_h5ad(tmp_path / "cells.h5ad", backed="r")[:100]
+    with pytest.raises(ValueError, match="copy=True"):
+        linrail.cells(view, **SIZES)
+    expected = linrail.cells(anndata.AnnData(counts()[:100]), copy=True, **SIZES)
+    assert_close(linrail.cells(view, copy=True, **SIZES).obsm["X_pca"], expected.obsm["X_pca"])
+
+
 def test_other_features_and_earlier_scores():
     adata = anndata.AnnData(counts())
     adata.var["feature_types"] = ["Antibody Capture"] * 10 + ["Gene Expression"] * 70

@@ -49,3 +49,15 @@ def test_neighbors(device, mode):
     ours = pickle.loads(pickle.dumps(ours))
     assert_close(ours.transform(queries).toarray(), theirs.transform(queries).toarray())
     assert_close(ours.kneighbors(), theirs.kneighbors())
+
+
+def test_a_pickle_keeps_the_fitted_metric():
+    points = random((40, 3))
+    expected = neighbors.NearestNeighbors(n_neighbors=4).fit(points).kneighbors()
+    estimator = linrail.KNeighborsTransformer(4).fit(points).set_params(metric="cosine")
+    assert_close(pickle.loads(pickle.dumps(estimator)).kneighbors(), expected)
+
+
+def test_neighbors_need_a_number():
+    with pytest.raises(TypeError, match="n_neighbors"):
+        linrail.KNeighborsTransformer(None).fit(random((40, 3)))
