@@ -32,6 +32,11 @@ lr_device_rates nominal_rates(int index) {
     return {tensor_gain * single / static_cast<double>(lr_max(slowdown, 1)), single, bandwidth};
 }
 
+int wrapped_index(int place) {
+    int count = 0;
+    return cudaGetDeviceCount(&count) == cudaSuccess && count > 0 ? place % count : 0;
+}
+
 bool is_usable(int index, char *why_not, size_t capacity) {
     int driver = 0;
     int count = 0;
@@ -127,6 +132,7 @@ extern "C" bool linrail_plugin_open(int seam_version, char *why_not, size_t capa
                  LR_SEAM_VERSION, seam_version);
         return false;
     }
+    index = index < 0 ? wrapped_index(-1 - index) : index;
     if (!is_usable(index, why_not, capacity))
         return false;
     Gpu *gpu = new (std::nothrow) Gpu();

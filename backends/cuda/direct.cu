@@ -82,18 +82,19 @@ void begin(lr_device *device, const lr_factors *factors) {
 }
 
 template <class T>
-void solve(lr_device *device, const lr_factors *factors, bool adjoint, int32_t width, void *block,
-           void *update_vectors) {
-    T *x = static_cast<T *>(block);
-    T *updates = static_cast<T *>(update_vectors);
+void solve(lr_device *device, const lr_factors *factors, const lr_front_solve *job) {
+    T *x = static_cast<T *>(job->x);
     reset_counters(device, factors);
-    if (width == TILE) {
-        WideSolve<T>::run(device, *factors, adjoint, x, updates);
+    if (job->width == TILE) {
+        WideSolve<T>::run(device, *factors, *job);
         return;
     }
-    SubtreeSolve<T>::forward(device, *factors, width, x, updates);
-    TileSolve<T>::run(device, *factors, adjoint, width, x, updates);
-    SubtreeSolve<T>::backward(device, *factors, width, x);
+    if (job->sweeps & LR_FORWARD)
+        SubtreeSolve<T>::forward(device, *factors, job->width, x,
+                                 static_cast<T *>(job->update_vectors));
+    TileSolve<T>::run(device, *factors, *job);
+    if (job->sweeps & LR_BACKWARD)
+        SubtreeSolve<T>::backward(device, *factors, job->width, x);
 }
 
 constexpr lr_front_shape front_shape() {
@@ -110,6 +111,7 @@ constexpr lr_front_shape front_shape() {
     shape.least_subtree_work = 1e6;
     shape.most_subtree_work = 1e6;
     shape.link_bytes = sizeof(Link);
+    shape.inverts_diagonal = true;
     return shape;
 }
 
@@ -127,11 +129,12 @@ constexpr lr_front_shape pivoted_shape() {
 
 template <class T>
 const lr_direct_kernels CHOLESKY = {
-    front_shape(), prepare, begin<T>, SubtreeKernels<T>::factor, TileKernels<T>::factor, solve<T>};
+    front_shape(),          prepare,  begin<T>, SubtreeKernels<T>::factor,
+    TileKernels<T>::factor, solve<T>, nullptr};
 
 template <class T>
-const lr_direct_kernels PIVOTED = {pivoted_shape<T>(),        prepare, begin<T>, nullptr,
-                                   PivotedKernels<T>::factor, solve<T>};
+const lr_direct_kernels PIVOTED = {pivoted_shape<T>(),        prepare,  begin<T>, nullptr,
+                                   PivotedKernels<T>::factor, solve<T>, nullptr};
 
 } // namespace
 

@@ -41,8 +41,8 @@ __device__ inline Link *links_of(const lr_factors &factors, const lr_front &fron
 template <class T>
 __device__ T *panel_entry(const lr_factors &factors, const lr_front &front, int panel_row,
                           int column, int half = 0) {
-    return static_cast<T *>(factors.panels) + half * factors.panel_entries + front.panel +
-           int64_t{column} * front.stride + panel_row;
+    return static_cast<T *>(factors.panels) + half * factors.panel_entries +
+           (front.panel - factors.first_panel) + int64_t{column} * front.stride + panel_row;
 }
 
 /* The next task of a list, for the whole block. Blocks may start in any order, but with tickets
@@ -73,6 +73,11 @@ __device__ inline void publish(int32_t *counter) {
 
 __device__ inline int32_t *counters_of(const lr_factors &factors, int front) {
     return factors.counters + factors.fronts[front].first_counter;
+}
+
+__device__ inline void publish_to_parent(const lr_factors &factors, const lr_front &front) {
+    if (front.parent >= 0)
+        publish(&counters_of(factors, front.parent)[LR_CHILD_TILES_DONE]);
 }
 
 __device__ inline void await_with_block(const int32_t *counter, int count) {
@@ -113,13 +118,12 @@ struct SubtreeSolve {
 
 template <class T>
 struct TileSolve {
-    static void run(lr_device *device, const lr_factors &factors, bool adjoint, int width, T *x,
-                    T *updates);
+    static void run(lr_device *device, const lr_factors &factors, const lr_front_solve &job);
 };
 
 template <class T>
 struct WideSolve {
-    static void run(lr_device *device, const lr_factors &factors, bool adjoint, T *x, T *updates);
+    static void run(lr_device *device, const lr_factors &factors, const lr_front_solve &job);
 };
 
 /* With pivoting the factored matrix is L R^H, from the panels' two halves, and its adjoint is R

@@ -133,8 +133,6 @@ __global__ void __launch_bounds__(THREADS)
     bool has_pivots = rows.first < front.pivots;
     T *own = has_pivots ? x + int64_t{front.first_column + rows.first} * WIDTH
                         : updates + (front.first_update + rows.first - front.pivots) * WIDTH;
-    int32_t *finished = has_pivots ? &done[LR_FORWARD_TILES_DONE]
-                                   : &counters_of(factors, front.parent)[LR_CHILD_TILES_DONE];
     Terms<T, false> inverse(factors, front, has_pivots ? rows : lr_span{}, rows, half);
     LineSums<T, WIDTH> sums = {buffers};
     sums.start_from(own, has_pivots ? rows.count : 0);
@@ -146,11 +144,13 @@ __global__ void __launch_bounds__(THREADS)
         sums.add(Terms<T, false>(factors, front, rows, columns, half), x, columns.count, step_of,
                  &done[LR_FORWARD_TILES_DONE], left + 1);
     }
-    if (has_pivots)
+    if (has_pivots) {
         sums.store_solved(inverse, own, rows.count);
-    else
+        publish(&done[LR_FORWARD_TILES_DONE]);
+    } else {
         sums.store(own, rows.count, -1);
-    publish(finished);
+        publish_to_parent(factors, front);
+    }
 }
 
 template <class T, int WIDTH>
@@ -165,14 +165,15 @@ __global__ void __launch_bounds__(THREADS) solve_backward(lr_factors factors, in
     Terms<T, true> inverse(factors, front, columns, columns, half);
     LineSums<T, WIDTH> sums = {buffers};
     sums.start_from(own, columns.count);
+    const lr_front &parent = factors.fronts[max(front.parent, 0)];
+    const int32_t *parents_done = factors.counters + parent.first_counter + LR_BACKWARD_TILES_DONE;
+    int parents_tiles = front.parent < 0 ? 0 : lr_pivot_tiles(&parent, TILE);
     for (int below = lr_tile_rows(&front, TILE) - 1; below >= pivot_tiles; below--) {
         lr_span rows = lr_tile_span(&front, TILE, below);
         const int32_t *steps = factors.update_rows + front.first_update + rows.first - front.pivots;
         sums.add(
             Terms<T, true>(factors, front, rows, columns, half), x, rows.count,
-            [=](int row) { return steps[row]; },
-            &counters_of(factors, front.parent)[LR_BACKWARD_TILES_DONE],
-            lr_pivot_tiles(&factors.fronts[front.parent], TILE));
+            [=](int row) { return steps[row]; }, parents_done, parents_tiles);
     }
     sums.known_count = 0;
     for (int below = pivot_tiles - 1; below > task.row; below--) {
@@ -186,22 +187,24 @@ __global__ void __launch_bounds__(THREADS) solve_backward(lr_factors factors, in
 }
 
 template <class T, int WIDTH>
-void launch_both(lr_device *device, const lr_factors &factors, bool adjoint, T *x, T *updates) {
-    launch(device, solve_forward<T, WIDTH>, {factors.forward_count, THREADS}, factors,
-           forward_half(factors, adjoint), x, updates);
-    launch(device, solve_backward<T, WIDTH>, {factors.backward_count, THREADS}, factors,
-           backward_half(factors, adjoint), x);
+void launch_sweeps(lr_device *device, const lr_factors &factors, const lr_front_solve &job) {
+    T *x = static_cast<T *>(job.x);
+    if (job.sweeps & LR_FORWARD)
+        launch(device, solve_forward<T, WIDTH>, {factors.forward_count, THREADS}, factors,
+               forward_half(factors, job.adjoint), x, static_cast<T *>(job.update_vectors));
+    if (job.sweeps & LR_BACKWARD)
+        launch(device, solve_backward<T, WIDTH>, {factors.backward_count, THREADS}, factors,
+               backward_half(factors, job.adjoint), x);
 }
 
 } // namespace
 
 template <class T>
-void TileSolve<T>::run(lr_device *device, const lr_factors &factors, bool adjoint, int width, T *x,
-                       T *updates) {
-    if (width == 1)
-        launch_both<T, 1>(device, factors, adjoint, x, updates);
+void TileSolve<T>::run(lr_device *device, const lr_factors &factors, const lr_front_solve &job) {
+    if (job.width == 1)
+        launch_sweeps<T, 1>(device, factors, job);
     else
-        launch_both<T, FEW_SIDES>(device, factors, adjoint, x, updates);
+        launch_sweeps<T, FEW_SIDES>(device, factors, job);
 }
 
 INSTANTIATE_FOR_SCALARS(TileSolve);

@@ -120,7 +120,7 @@ __global__ void __launch_bounds__(TILE_THREADS, sizeof(T) > 8 ? 2 : 3)
     } else {
         tile.store_negated(block_row(updates, front.first_update + rows.first - front.pivots),
                            rows.count);
-        publish(&counters_of(factors, front.parent)[LR_CHILD_TILES_DONE]);
+        publish_to_parent(factors, front);
     }
 }
 
@@ -277,14 +277,19 @@ __global__ void __launch_bounds__(TILE)
 } // namespace
 
 template <class T>
-void WideSolve<T>::run(lr_device *device, const lr_factors &factors, bool adjoint, T *x,
-                       T *updates) {
-    launch(device, forward_subtree<T>, {factors.subtree_count, TILE}, factors, x, updates);
-    launch(device, forward_tile<T>, {factors.forward_count, TILE_THREADS}, factors,
-           forward_half(factors, adjoint), x, updates);
-    launch(device, backward_tile<T>, {factors.backward_count, TILE_THREADS}, factors,
-           backward_half(factors, adjoint), x);
-    launch(device, backward_subtree<T>, {factors.subtree_count, TILE}, factors, x);
+void WideSolve<T>::run(lr_device *device, const lr_factors &factors, const lr_front_solve &job) {
+    T *x = static_cast<T *>(job.x);
+    T *updates = static_cast<T *>(job.update_vectors);
+    if (job.sweeps & LR_FORWARD) {
+        launch(device, forward_subtree<T>, {factors.subtree_count, TILE}, factors, x, updates);
+        launch(device, forward_tile<T>, {factors.forward_count, TILE_THREADS}, factors,
+               forward_half(factors, job.adjoint), x, updates);
+    }
+    if (job.sweeps & LR_BACKWARD) {
+        launch(device, backward_tile<T>, {factors.backward_count, TILE_THREADS}, factors,
+               backward_half(factors, job.adjoint), x);
+        launch(device, backward_subtree<T>, {factors.subtree_count, TILE}, factors, x);
+    }
 }
 
 INSTANTIATE_FOR_SCALARS(WideSolve);

@@ -9,7 +9,7 @@
 #include <linrail/context.h>
 
 enum {
-    LR_SEAM_VERSION = 4, /* raise it with any change to a struct or table of the seam */
+    LR_SEAM_VERSION = 5, /* raise it with any change to a struct or table of the seam */
     LR_DEVICE_TEXT_CAPACITY = 256,
     LR_STAGING_SLOTS = 4,
     LR_MARKS = 3 * LR_STAGING_SLOTS
@@ -107,7 +107,8 @@ struct lr_device {
     const struct lr_direct_kernels *direct[LR_SCALAR_TYPES];  /* Cholesky */
     const struct lr_direct_kernels *pivoted[LR_SCALAR_TYPES]; /* L D L^T and LU */
     const struct lr_triangular_kernels *triangular[LR_SCALAR_TYPES];
-    const struct lr_delayed_kernels *delayed[LR_SCALAR_TYPES]; /* the host alone has these */
+    const struct lr_delayed_kernels *delayed[LR_SCALAR_TYPES]; /* the host alone has these two */
+    const struct lr_inverse_tile_kernels *inverse_tile[LR_SCALAR_TYPES];
     const struct lr_algebra_kernels *algebra[LR_SCALAR_TYPES];
     const struct lr_product_kernels *product[LR_SCALAR_TYPES];
     const struct lr_krylov_kernels *krylov[LR_SCALAR_TYPES];
@@ -124,7 +125,8 @@ struct lr_device {
 };
 
 /* A plug-in's one export. It fills `device`, or writes to `why_not` and returns false. Its first
- * three parameters never change, so that a plug-in of any version can refuse. */
+ * three parameters never change, so that a plug-in of any version can refuse. A negative
+ * index -1 - k stands for device k modulo the number of devices. */
 typedef bool lr_plugin_open(int seam_version, char *why_not, size_t capacity, int index,
                             void *stream, lr_device *device);
 

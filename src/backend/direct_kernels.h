@@ -22,7 +22,7 @@ typedef struct lr_front {
     int32_t first_column; /* in elimination order */
     int32_t pivots;
     int32_t updates;
-    int32_t parent;      /* or -1 */
+    int32_t parent;      /* or -1; such a front may still have updates, which the driver takes */
     int32_t first_child; /* in `children` */
     int32_t child_count;
     int64_t first_update; /* in `update_rows`, `positions` and a solve's update vectors */
@@ -66,6 +66,11 @@ typedef struct lr_front_shape {
     int64_t link_bytes; /* private storage for each link */
     int64_t step_bytes; /* and for each step, such as a pivot's place */
     int32_t ldl_halves; /* of `panels` that L D L^T takes: 1, or 2 to keep L D as well */
+    /* `step_data` starts with this many bytes for each step, which must go wherever a band of
+     * L D L^H is subtracted. */
+    int32_t sign_bytes;
+    bool
+        inverts_diagonal; /* a finished diagonal tile holds inverses; see lr_inverse_tile_kernels */
 } lr_front_shape;
 
 /* How the matrix's rows, or its columns, enter the factorization. */
@@ -86,7 +91,7 @@ typedef struct lr_factors {
 
     const lr_front *fronts;
     const int32_t *children;
-    const int32_t *front_of;    /* for each step */
+    const int32_t *front_of;    /* for each step, or -1 if its front is not among these */
     const int32_t *update_rows; /* ascending steps */
     const int32_t *positions;   /* of each update row among the parent's rows */
 
@@ -104,6 +109,10 @@ typedef struct lr_factors {
     int64_t scratch_entries;
     int64_t counter_count;
     int32_t workers;
+    /* The steps whose panels are at hand, which start at `first_panel` among all panels. */
+    int32_t first_step;
+    int32_t end_step;
+    int64_t first_panel;
 
     void *panels;
     void *updates;
@@ -127,6 +136,65 @@ typedef struct lr_factors {
     int32_t *perturbed_count; /* starts as 0 */
 } lr_factors;
 
+/* Whole tile columns of a front that no device holds at once: all pivots, or all updates. It is the
+ * start of a trailing front, which lacks the rows and columns before it, and lies as that front's
+ * panel would, from the diagonal down. A band of pivots has as many halves as the panels, and one
+ * of updates as many as the updates. What lies above the diagonal is the back end's. */
+typedef struct lr_band {
+    lr_front trailing; /* without children, and with its panel at 0 */
+    int32_t first;     /* its first row and column in the whole front */
+    int32_t columns;
+    void *values;
+    int64_t half_entries;
+} lr_band;
+
+/* Adjacent columns of a child's update matrix, from the first one's diagonal down. */
+typedef struct lr_update_columns {
+    const void *values;
+    int64_t half_entries;
+    int32_t stride;
+    int32_t rows;
+    int32_t columns;
+    const int32_t *positions; /* of these rows in the parent's whole front */
+} lr_update_columns;
+
+typedef enum lr_sweeps {
+    LR_FORWARD = 1,
+    LR_BACKWARD = 2,
+    LR_BOTH_SWEEPS = LR_FORWARD | LR_BACKWARD
+} lr_sweeps;
+
+/* x = F^-1 x or F^-H x for the factored matrix F and a row-major block, or one sweep of that. */
+typedef struct lr_front_solve {
+    lr_sweeps sweeps;
+    bool adjoint;
+    int32_t width;
+    void *x;
+    /* A row for each update row. The forward sweep leaves there what a front adds to its parent's
+     * rows, and the backward one reads those rows' solution from x. */
+    void *update_vectors;
+} lr_front_solve;
+
+/* A band is started, takes its children's columns, has each earlier band of pivots subtracted, and
+ * if it holds pivots is finished. Of the factors these use the kind, the matrix and its sides,
+ * `update_rows`, what is kept for each step, the findings, and `counters`, which must number
+ * lr_band_counters and be used for nothing else meanwhile. */
+typedef struct lr_band_kernels {
+    /* Zeros, and in a band of pivots the scaled matrix's entries. */
+    void (*start)(lr_device *device, const lr_factors *factors, const lr_band *band);
+    /* All the columns must land in this band. */
+    void (*add)(lr_device *device, const lr_factors *factors, const lr_update_columns *child,
+                const lr_band *band);
+    void (*subtract)(lr_device *device, const lr_factors *factors, const lr_band *finished,
+                     const lr_band *band);
+    void (*finish)(lr_device *device, const lr_factors *factors, const lr_band *band);
+    /* One sweep, where x has the trailing front's rows without a gap, and no update vectors are
+     * used. Going forward it solves for the band's pivots and takes them out of the rows below.
+     * Going back it finds them from those rows. The width is at most any `lesser_solve_width`. */
+    void (*solve)(lr_device *device, const lr_factors *factors, const lr_band *band,
+                  const lr_front_solve *job);
+} lr_band_kernels;
+
 typedef struct lr_direct_kernels {
     lr_front_shape shape;
     /* Builds the links, once. May be NULL. */
@@ -137,11 +205,18 @@ typedef struct lr_direct_kernels {
     void (*factor_subtrees)(lr_device *device, const lr_factors *factors, int64_t first,
                             int64_t end);
     void (*factor_tiles)(lr_device *device, const lr_factors *factors, int64_t first, int64_t end);
-    /* x = F^-1 x or F^-H x for the factored matrix F, and a row-major block in elimination order.
-     * `update_vectors` has one row of workspace for each update row. */
-    void (*solve)(lr_device *device, const lr_factors *factors, bool adjoint, int32_t width,
-                  void *x, void *update_vectors);
+    /* x is in elimination order. */
+    void (*solve)(lr_device *device, const lr_factors *factors, const lr_front_solve *job);
+    const lr_band_kernels *bands;
 } lr_direct_kernels;
+
+/* The host's solve with the factors of a back end that inverts its diagonal tiles. For Cholesky
+ * such a tile's lower triangle is L^-1, in tiled fronts only. With pivoting the matrix is L R^H,
+ * from the panels' two halves, and their whole diagonal tiles are L^-1 and R^-1. */
+typedef struct lr_inverse_tile_kernels {
+    void (*solve)(lr_device *host, const lr_factors *factors, int32_t tile,
+                  const lr_front_solve *job);
+} lr_inverse_tile_kernels;
 
 /* Counters [0, LR_TICKET_COUNTERS) belong to no front; back ends hand out tasks with them. */
 enum {
@@ -182,6 +257,40 @@ LR_INLINE lr_span lr_tile_span(const lr_front *front, int32_t tile, int32_t inde
     int32_t left = front->pivots + (is_pivot ? 0 : front->updates) - first;
     lr_span span = {first, left < tile ? left : tile, is_pivot ? first : first + front->gap};
     return span;
+}
+
+/* The band of tile columns [first_tile, end_tile), without its memory. */
+LR_INLINE lr_band lr_band_of(const lr_front *front, int32_t tile, int32_t first_tile,
+                             int32_t end_tile) {
+    lr_span first = lr_tile_span(front, tile, first_tile);
+    lr_span last = lr_tile_span(front, tile, end_tile - 1);
+    int32_t skipped_pivots = (int32_t)lr_min(first.first, front->pivots);
+    lr_band band = {*front, first.first, last.first + last.count - first.first, NULL, 0};
+    lr_front *trailing = &band.trailing;
+    trailing->first_column += skipped_pivots;
+    trailing->pivots -= skipped_pivots;
+    trailing->first_update += first.first - skipped_pivots;
+    trailing->updates -= first.first - skipped_pivots;
+    trailing->stride -= first.panel_row;
+    trailing->gap = trailing->pivots > 0 ? front->gap : 0;
+    trailing->child_count = 0;
+    trailing->panel = 0;
+    trailing->first_counter = LR_TICKET_COUNTERS;
+    band.half_entries = (int64_t)trailing->stride * band.columns;
+    return band;
+}
+
+LR_INLINE int64_t lr_band_counters(const lr_front *front, int32_t tile) {
+    return LR_TICKET_COUNTERS + lr_counter_count(front, tile);
+}
+
+/* The factors as a band's trailing front sees them. */
+LR_INLINE lr_factors lr_band_view(const lr_factors *factors, const lr_band *band) {
+    lr_factors view = *factors;
+    view.panels = band->values;
+    view.panel_entries = band->half_entries;
+    view.first_panel = 0;
+    return view;
 }
 
 /* An update matrix keeps its lower triangle as column-major strips of one tile's width, each

@@ -2,30 +2,6 @@
 #include "backend/staging.h"
 #include "direct/plan.h"
 
-/* The host runs ahead of the device, and waits for it only to report progress now and then. */
-static linrail_status run_slices(linrail_direct *plan) {
-    lr_device *device = plan->choice.device;
-    const lr_direct_kernels *kernels = lr_plan_kernels(plan);
-    double started = 0;
-    double reported = 0;
-    device->services->zero(device, plan->findings, sizeof *plan->findings);
-    kernels->begin(device, &plan->factors);
-    for (int64_t index = 0; index < plan->schedule.slice_count; index++) {
-        const lr_slice *slice = &plan->schedule.slices[index];
-        if (slice->is_subtrees)
-            kernels->factor_subtrees(device, &plan->factors, slice->first, slice->end);
-        else
-            kernels->factor_tiles(device, &plan->factors, slice->first, slice->end);
-        started += slice->flops;
-        if (started - reported >= lr_plan_slice_flops(plan) || lr_should_stop(plan->context)) {
-            reported = started;
-            LR_TRY(lr_synchronize(device));
-            LR_TRY(lr_progress(plan->context, "factor", started / plan->tree.executed_flops));
-        }
-    }
-    return lr_should_stop(plan->context) ? lr_progress(plan->context, "factor", 0) : LINRAIL_OK;
-}
-
 static void record_pivots(linrail_direct *plan, lr_pair determinant, int64_t zero_pivots) {
     linrail_direct_result *result = &plan->result;
     bool is_hermitian = plan->route.kind == LR_CHOLESKY || plan->route.kind == LR_LDL_HERMITIAN;
@@ -46,7 +22,10 @@ static void record_pivots(linrail_direct *plan, lr_pair determinant, int64_t zer
 static linrail_status factor_statically(linrail_direct *plan, int32_t *bad_pivot) {
     lr_device *device = plan->choice.device;
     const lr_factors *factors = &plan->factors;
-    LR_TRY(run_slices(plan));
+    device->services->zero(device, plan->findings, sizeof *plan->findings);
+    LR_TRY(plan->engine->factor(plan));
+    if (lr_should_stop(plan->context))
+        return lr_progress(plan->context, "factor", 0);
     lr_pivots pivots = {plan->size,
                         factors->diagonal,
                         factors->half_turns,

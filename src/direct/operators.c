@@ -45,10 +45,10 @@ linrail_status lr_summarize(const lr_operators *use, const void *block, lr_summa
     return LINRAIL_OK;
 }
 
-static void substitute(const lr_operators *use, void *block) {
-    const linrail_direct *plan = use->plan;
-    lr_plan_kernels(plan)->solve(plan->choice.device, &plan->factors, use->adjoint,
-                                 use->space->width, block, use->space->update_vectors);
+static linrail_status substitute(const lr_operators *use, void *block) {
+    lr_front_solve job = {LR_BOTH_SWEEPS, use->adjoint, use->space->width, block,
+                          use->space->update_vectors};
+    return use->plan->engine->substitute(use->plan, &job);
 }
 
 /* Each column is brought near 1 first, since single precision has a narrower range too. */
@@ -62,7 +62,7 @@ static linrail_status substitute_narrowly(const lr_operators *use) {
     for (int32_t column = 0; column < space->width; column++)
         conversion.factors[column] = lr_normalizer(columns[column].largest);
     lr_plan_vectors(plan)->convert(plan->choice.device, &conversion);
-    substitute(use, space->narrow_work);
+    LR_TRY(substitute(use, space->narrow_work));
     conversion.narrows = false;
     for (int32_t column = 0; column < space->width; column++)
         conversion.factors[column] = 1 / conversion.factors[column];
@@ -110,7 +110,7 @@ linrail_status lr_apply_inverse(const lr_operators *use, lr_matrix_form form, vo
     else if (plan->route.is_narrow)
         LR_TRY(substitute_narrowly(use));
     else
-        substitute(use, use->space->work);
+        LR_TRY(substitute(use, use->space->work));
     move.from = move.to;
     move.to = (lr_strided){to, width, 1, column_side(use)->order};
     move.scale = scale_for(use, form, column_side(use));

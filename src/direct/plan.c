@@ -98,6 +98,8 @@ void lr_plan_drop_shape(linrail_direct *plan) {
     if (plan->delayed.factors)
         host->delayed[plan->view.scalar]->destroy(host, plan->delayed.factors);
     plan->delayed.factors = NULL;
+    if (plan->engine && plan->engine->release)
+        plan->engine->release(plan);
     lr_buffer_release(&plan->delayed.scales);
     lr_buffer_release(&plan->delayed.block);
     lr_buffer_release(&plan->storage);
@@ -177,6 +179,12 @@ double lr_plan_slice_flops(const linrail_direct *plan) {
     double peak = lr_peak_flops(&plan->choice.device->rates, scalar);
     return SLICE_SECONDS_AT_PEAK * peak / lr_flop_weight(scalar) /
            (plan->route.kind == LR_LU ? 2 : 1);
+}
+
+lr_pace lr_plan_pace(const linrail_direct *plan) {
+    return (lr_pace){.device = plan->choice.device,
+                     .total_flops = plan->tree.executed_flops,
+                     .flops_between_reports = lr_plan_slice_flops(plan)};
 }
 
 static linrail_status solve_once(linrail_direct *plan, const linrail_sparse *a,

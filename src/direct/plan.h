@@ -5,7 +5,8 @@
 #include "backend/choice.h"
 #include "backend/delayed_kernels.h"
 #include "backend/vector_kernels.h"
-#include "direct/schedule.h"
+#include "direct/engine.h"
+#include "direct/fronts_on_device.h"
 #include "sparse/resident.h"
 #include <linrail/direct.h>
 
@@ -71,6 +72,10 @@ struct linrail_direct {
     bool has_factored; /* since then the route only grows stronger, where the values allow it */
     bool is_shaped;
     lr_choice choice;
+    /* If set after the plan's creation, the engine of every route but the safe path; and its own.
+     */
+    const lr_engine *outer_engine;
+    void *outer_state;
 
     /* From the pattern. */
     linrail_sparse view; /* the analyzed matrix's description, without its arrays */
@@ -89,6 +94,8 @@ struct linrail_direct {
     lr_pool tree_pool;
     lr_front_tree tree;
     lr_side columns; /* without scales */
+    const lr_engine *engine;
+    lr_engine_needs needs;
     lr_schedule schedule;
     lr_buffer storage;
     lr_factors factors;
@@ -176,6 +183,7 @@ double lr_default_tolerance(linrail_scalar scalar);
 
 /* About as many multiply-adds as the device does between two reports of progress. */
 double lr_plan_slice_flops(const linrail_direct *plan);
+lr_pace lr_plan_pace(const linrail_direct *plan);
 
 /* route.c */
 
@@ -221,9 +229,6 @@ int64_t lr_plan_storage_bytes(linrail_direct *plan);
 
 /* Takes that memory, and brings the analysis there, unless that was done before. */
 linrail_status lr_plan_take_storage(linrail_direct *plan);
-
-/* Points `factors` to the tree's arrays as the arena's device sees them. */
-void lr_share_tree(const lr_front_tree *tree, lr_arena *arena, lr_factors *factors);
 
 /* The workspace for blocks of `width` right-hand sides, and whether the limit allows it. */
 bool lr_plan_has_room_for(const linrail_direct *plan, int32_t width);

@@ -74,6 +74,15 @@ static linrail_status choose_device(linrail_direct *plan, const lr_elimination *
     return lr_choose_device(plan->context, &job, &plan->choice);
 }
 
+static linrail_status place_by(linrail_direct *plan, const lr_engine *engine) {
+    plan->engine = engine;
+    plan->needs = (lr_engine_needs){0};
+    LR_TRY(engine->place(plan));
+    plan->result.predicted_bytes = lr_resident_bytes(&plan->resident, plan->view.value_memory) +
+                                   lr_plan_storage_bytes(plan) + plan->needs.other_device_bytes;
+    return LINRAIL_OK;
+}
+
 static linrail_status shape_fronts(linrail_direct *plan, const lr_elimination *elimination) {
     const lr_device *device = lr_factor_device(plan);
     const lr_direct_kernels *kernels = lr_plan_kernels(plan);
@@ -81,16 +90,13 @@ static linrail_status shape_fronts(linrail_direct *plan, const lr_elimination *e
         return LR_FAIL(plan->context, LINRAIL_DEVICE_UNAVAILABLE,
                        "%s has too little shared memory to factor in %s; use the CPU",
                        device->description, linrail_scalar_name(lr_factor_scalar(plan)));
-    lr_pool_release(&plan->tree_pool);
+    lr_plan_drop_shape(plan);
     LR_TRY(lr_group_fronts(&plan->tree_pool, elimination, &kernels->shape, &plan->tree));
     LR_TRY(lr_apply_matching(plan, kernels->shape.tile));
-    LR_TRY(lr_place_fronts(&plan->tree_pool, &kernels->shape, device->units, &plan->tree,
-                           &plan->schedule));
     plan->resident.device = plan->choice.device;
     plan->result.executed_flops = flop_weight(plan) * plan->tree.executed_flops;
-    plan->result.predicted_bytes =
-        lr_resident_bytes(&plan->resident, plan->view.value_memory) + lr_plan_storage_bytes(plan);
-    return LINRAIL_OK;
+    bool is_outer = plan->outer_engine && !plan->route.is_delayed;
+    return place_by(plan, is_outer ? plan->outer_engine : &lr_resident_engine);
 }
 
 /* Under `auto`, a job that the GPU cannot hold goes to the CPU. */
@@ -119,8 +125,7 @@ static linrail_status list_rows_and_tasks(linrail_direct *plan, const lr_graph *
     if (plan->result.predicted_bytes > lr_device_account(plan->choice.device)->limit)
         return LINRAIL_OK;
     LR_TRY(lr_find_front_rows(&plan->tree_pool, graph, &plan->tree));
-    return lr_list_tasks(&plan->tree_pool, &lr_plan_kernels(plan)->shape, lr_plan_slice_flops(plan),
-                         &plan->tree, &plan->schedule);
+    return plan->engine->list(plan);
 }
 
 static linrail_status shape(linrail_direct *plan, lr_pool *scratch) {

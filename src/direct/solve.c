@@ -43,6 +43,8 @@ static int32_t choose_width(linrail_direct *plan, int64_t columns) {
     int32_t width = (int32_t)lr_min(columns, shape->solve_width);
     if (lesser > 0 && width > 1)
         width = width > 2 * lesser ? shape->solve_width : lesser;
+    if (plan->needs.most_solve_width > 0)
+        width = (int32_t)lr_min(width, plan->needs.most_solve_width);
     while (width > 1 && !lr_plan_has_room_for(plan, width))
         width = lesser == 0 ? width / 2 : (width > lesser ? lesser : 1);
     return width;

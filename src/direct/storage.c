@@ -6,7 +6,7 @@ static lr_solve_space lay_out_solve(const linrail_direct *plan, lr_arena *arena,
     size_t value_size = linrail_scalar_size(plan->view.scalar);
     size_t factor_size = linrail_scalar_size(lr_factor_scalar(plan));
     int64_t block = (int64_t)plan->size * width;
-    int64_t update_rows = plan->route.is_delayed ? 0 : plan->tree.update_row_count;
+    int64_t update_rows = plan->needs.update_vector_rows;
     lr_solve_space space = {.width = width};
     space.b = lr_arena_take(arena, block, value_size);
     space.x = lr_arena_take(arena, block, value_size);
@@ -33,46 +33,11 @@ static void lay_out_sides(linrail_direct *plan, lr_arena *arena) {
     }
 }
 
-void lr_share_tree(const lr_front_tree *tree, lr_arena *arena, lr_factors *factors) {
-    factors->front_of = LR_SHARE(arena, tree->front_of, tree->size);
-    factors->fronts = LR_SHARE(arena, tree->fronts, tree->front_count);
-    factors->children = LR_SHARE(arena, tree->children, tree->front_count);
-    factors->update_rows = LR_SHARE(arena, tree->update_rows, tree->update_row_count);
-    factors->positions = LR_SHARE(arena, tree->positions, tree->update_row_count);
-}
-
-static void share_schedule(const lr_schedule *schedule, lr_arena *arena, lr_factors *factors) {
-    factors->subtrees = LR_SHARE(arena, schedule->subtrees, schedule->subtree_count);
-    factors->factor_tasks = LR_SHARE(arena, schedule->factor_tasks, schedule->factor_count);
-    factors->forward_tasks = LR_SHARE(arena, schedule->forward_tasks, schedule->forward_count);
-    factors->backward_tasks = LR_SHARE(arena, schedule->backward_tasks, schedule->backward_count);
-    factors->subtree_count = schedule->subtree_count;
-    factors->forward_count = schedule->forward_count;
-    factors->backward_count = schedule->backward_count;
-    factors->panel_entries = schedule->panel_entries;
-    factors->update_entries = schedule->update_entries;
-    factors->scratch_entries = schedule->scratch_entries;
-    factors->counter_count = schedule->counter_count;
-    factors->workers = schedule->workers;
-}
-
-static void lay_out_fronts(linrail_direct *plan, lr_arena *arena) {
-    const lr_front_shape *shape = &lr_plan_kernels(plan)->shape;
-    const lr_schedule *schedule = &plan->schedule;
+static void lay_out_pivots(linrail_direct *plan, lr_arena *arena) {
     lr_factors *factors = &plan->factors;
-    size_t value_size = linrail_scalar_size(lr_factor_scalar(plan));
-    bool pivots = plan->route.kind != LR_CHOLESKY;
-    size_t halves = plan->route.kind == LR_LU ? 2 : 1;
-    size_t panel_halves = pivots && halves == 1 ? (size_t)shape->ldl_halves : halves;
-    factors->panels = lr_arena_take(arena, schedule->panel_entries, panel_halves * value_size);
-    factors->updates = lr_arena_take(arena, schedule->update_entries, halves * value_size);
-    factors->scratch =
-        lr_arena_take(arena, schedule->scratch_entries * schedule->workers, halves * value_size);
-    factors->links = LR_TAKE(arena, char, schedule->link_count * shape->link_bytes);
-    factors->step_data = LR_TAKE(arena, char, plan->size * shape->step_bytes);
-    factors->counters = LR_TAKE(arena, int32_t, schedule->counter_count);
     factors->diagonal = LR_TAKE(arena, double, plan->size);
-    factors->half_turns = pivots ? LR_TAKE(arena, double, plan->size) : NULL;
+    factors->half_turns =
+        plan->route.kind == LR_CHOLESKY ? NULL : LR_TAKE(arena, double, plan->size);
     plan->findings = LR_TAKE(arena, lr_factor_findings, 1);
     if (plan->findings) {
         factors->failure_mark = &plan->findings->failure_mark;
@@ -90,13 +55,13 @@ static int64_t lay_out(linrail_direct *plan, char *memory) {
     lr_arena arena = {.device = plan->choice.device, .memory = memory};
     plan->factors = (lr_factors){.kind = (int32_t)plan->route.kind,
                                  .values_are_wide = plan->route.is_narrow,
-                                 .matrix = plan->resident.matrix};
+                                 .matrix = plan->resident.matrix,
+                                 .end_step = plan->size};
     set_pivot_limits(&plan->factors, lr_factor_scalar(plan));
     lay_out_sides(plan, &arena);
     if (!plan->route.is_delayed) {
-        lr_share_tree(&plan->tree, &arena, &plan->factors);
-        share_schedule(&plan->schedule, &arena, &plan->factors);
-        lay_out_fronts(plan, &arena);
+        lay_out_pivots(plan, &arena);
+        plan->engine->lay_out(plan, &arena);
     }
     plan->single = lay_out_solve(plan, &arena, 1);
     return arena.bytes;
@@ -116,9 +81,10 @@ linrail_status lr_plan_take_storage(linrail_direct *plan) {
                                 plan->result.predicted_bytes, purpose);
     LR_TRY(lr_buffer_reserve(&plan->storage, device, lr_plan_storage_bytes(plan), purpose));
     lay_out(plan, plan->storage.memory);
-    if (!plan->route.is_delayed && lr_plan_kernels(plan)->prepare)
-        lr_plan_kernels(plan)->prepare(device, &plan->factors);
-    return LINRAIL_OK;
+    linrail_status status = plan->route.is_delayed ? LINRAIL_OK : plan->engine->start(plan);
+    if (status != LINRAIL_OK)
+        lr_buffer_release(&plan->storage);
+    return status;
 }
 
 static int64_t solve_bytes(const linrail_direct *plan, int32_t width) {

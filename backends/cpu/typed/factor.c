@@ -150,7 +150,8 @@ static void factor_tiles(lr_device *device, const lr_factors *factors, int64_t f
                   .least_subtree_work = 1e6,                                                       \
                   .most_subtree_work = 1e9,                                                        \
                   .step_bytes = (bytes),                                                           \
-                  .ldl_halves = 1},                                                                \
+                  .ldl_halves = 1,                                                                 \
+                  .sign_bytes = (bytes) > 0},                                                      \
         .begin = begin, .factor_subtrees = factor_subtrees, .factor_tiles = factor_tiles,          \
         .solve = lr_cpu_solve,                                                                     \
     }

@@ -32,7 +32,8 @@ static inline bool mirror_conjugates(const lr_factors *factors) {
 static inline block panel_block(const lr_factors *factors, const lr_front *front, int half,
                                 int32_t row, int32_t column) {
     scalar *panels = (scalar *)factors->panels + half * factors->panel_entries;
-    return block_at((block){panels + front->panel, front->stride}, row, column);
+    return block_at((block){panels + (front->panel - factors->first_panel), front->stride}, row,
+                    column);
 }
 
 static inline const lr_front *child_of(const lr_factors *factors, const lr_front *front,
@@ -51,7 +52,6 @@ static inline lr_span landing_rows(const lr_factors *factors, const lr_front *ch
 }
 
 #define lr_cpu_solve TYPED(lr_cpu_solve)
-void lr_cpu_solve(lr_device *device, const lr_factors *factors, bool adjoint, int32_t width,
-                  void *x, void *update_vectors);
+void lr_cpu_solve(lr_device *device, const lr_factors *factors, const lr_front_solve *asked);
 
 #endif

@@ -160,7 +160,7 @@ static void forward_task(const void *data, int64_t task, int worker) {
     forward_tile(job, front, tile.row, done);
     if (tile.row < lr_pivot_tiles(front, TILE))
         lr_increment(&done[LR_FORWARD_TILES_DONE]);
-    else
+    else if (front->parent >= 0)
         lr_increment(&counters_of(job->factors, front->parent)[LR_CHILD_TILES_DONE]);
 }
 
@@ -177,26 +177,46 @@ static void backward_task(const void *data, int64_t task, int worker) {
     lr_increment(&done[LR_BACKWARD_TILES_DONE]);
 }
 
-static void conjugate_all(const solve_job *job) {
-    int64_t count = IS_COMPLEX ? (int64_t)job->factors->matrix.pattern.size * job->width : 0;
-    for (int64_t entry = 0; entry < count; entry++)
-        job->z.values[entry] = conjugate(job->z.values[entry]);
+static void conjugate_rows(block rows, int64_t count) {
+    for (int64_t entry = 0; IS_COMPLEX && entry < count * rows.stride; entry++)
+        rows.values[entry] = conjugate(rows.values[entry]);
 }
 
-void lr_cpu_solve(lr_device *device, const lr_factors *factors, bool adjoint, int32_t width,
-                  void *x, void *update_vectors) {
-    int half = adjoint ? other_half(factors, 0) : 0;
-    solve_job job = {
-        factors, width, half, other_half(factors, half), {x, width}, {update_vectors, width}};
-    bool conjugates = adjoint || mirror_conjugates(factors);
+/* Only the roots' update vectors outlast a forward sweep. */
+static void conjugate_root_updates(const solve_job *job) {
+    const lr_factors *factors = job->factors;
+    for (int32_t step = 0; IS_COMPLEX && step < factors->matrix.pattern.size; step++) {
+        if (factors->front_of[step] < 0)
+            continue;
+        const lr_front *front = &factors->fronts[factors->front_of[step]];
+        if (front->parent < 0 && front->first_column == step)
+            conjugate_rows(block_at(job->updates, 0, front->first_update), front->updates);
+    }
+}
+
+void lr_cpu_solve(lr_device *device, const lr_factors *factors, const lr_front_solve *asked) {
+    int half = asked->adjoint ? other_half(factors, 0) : 0;
+    int32_t width = asked->width;
+    solve_job job = {factors,
+                     width,
+                     half,
+                     other_half(factors, half),
+                     {asked->x, width},
+                     {asked->update_vectors, width}};
+    bool conjugates = asked->adjoint || mirror_conjugates(factors);
+    int32_t conjugated_rows = conjugates ? factors->matrix.pattern.size : 0;
     int workers = lr_threads_for(device->context, factors->panel_entries, ENTRIES_PER_THREAD);
     device->services->zero(device, factors->counters, sizeof(int32_t) * factors->counter_count);
-    if (conjugates)
-        conjugate_all(&job);
-    lr_run_tasks(device, workers, 0, factors->subtree_count, forward_subtree, &job);
-    lr_run_tasks(device, workers, 0, factors->forward_count, forward_task, &job);
-    lr_run_tasks(device, workers, 0, factors->backward_count, backward_task, &job);
-    lr_run_tasks(device, workers, 0, factors->subtree_count, backward_subtree, &job);
-    if (conjugates)
-        conjugate_all(&job);
+    conjugate_rows(job.z, conjugated_rows);
+    if (asked->sweeps & LR_FORWARD) {
+        lr_run_tasks(device, workers, 0, factors->subtree_count, forward_subtree, &job);
+        lr_run_tasks(device, workers, 0, factors->forward_count, forward_task, &job);
+    }
+    if (asked->sweeps & LR_BACKWARD) {
+        lr_run_tasks(device, workers, 0, factors->backward_count, backward_task, &job);
+        lr_run_tasks(device, workers, 0, factors->subtree_count, backward_subtree, &job);
+    }
+    conjugate_rows(job.z, conjugated_rows);
+    if (conjugates && asked->sweeps == LR_FORWARD)
+        conjugate_root_updates(&job);
 }
