@@ -4,6 +4,7 @@ project(Linrail VERSION 0.1.0 LANGUAGES C
 
 set(LINRAIL_CUDA AUTO CACHE STRING "Build the CUDA plug-in: ON, OFF, or AUTO if nvcc is found")
 set(LINRAIL_HDF5 AUTO CACHE STRING "Build the HDF5 plug-in: ON, OFF, or AUTO if HDF5 is found")
+set(LINRAIL_MPI AUTO CACHE STRING "Build the MPI library and command: ON, OFF, or AUTO if MPI is found")
 option(LINRAIL_TESTS "Build the tests" OFF)
 option(LINRAIL_WERROR "Treat warnings as errors" OFF)
 option(LINRAIL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -68,6 +69,9 @@ add_library(Linrail::linrail ALIAS linrail)
 set_target_properties(linrail PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_options(linrail PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
+if(MPI_C_FOUND)
+    add_subdirectory(src/distributed)
+endif()
 add_subdirectory(cli)
 include(cmake/Install.cmake)
 

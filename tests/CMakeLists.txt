@@ -14,6 +14,7 @@ target_link_libraries(linrail_test_support PUBLIC
 
 # Each AREA/test_NAME.c is one program, and the test AREA.NAME.
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+list(FILTER programs EXCLUDE REGEX "^distributed/")
 foreach(source ${programs})
     string(REGEX REPLACE "(.*)/test_(.*)\\.c" "\\1.\\2" name ${source})
     add_executable(${name} ${source})
@@ -30,5 +31,8 @@ foreach(source ${programs})
 endforeach()
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+if(TARGET linrail_mpi)
+    add_subdirectory(distributed)
+endif()
 add_subdirectory(cli)
 add_subdirectory(package)

@@ -15,7 +15,7 @@ file(REMOVE ${core}/CMakeCache.txt)
 separate_arguments(flags UNIX_COMMAND "$ENV{LINRAIL_CMAKE_FLAGS}")
 execute_process(COMMAND ${CMAKE_COMMAND} -S ${root} -B ${core} -G ${CMAKE_GENERATOR}
                         -DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM} -DCMAKE_BUILD_TYPE=Release
-                        -DLINRAIL_HDF5=OFF ${flags}
+                        -DLINRAIL_HDF5=OFF -DLINRAIL_MPI=OFF ${flags}
                 RESULT_VARIABLE failed)
 if(failed)
     message(FATAL_ERROR "Linrail's core could not be configured. It needs OpenMP, a BLAS with "

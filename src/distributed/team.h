@@ -25,6 +25,9 @@ typedef struct lr_team {
  * cancellation counts as cancelled. */
 linrail_status lr_team_agree(lr_team *team, linrail_status status);
 
+/* Completes a request. A wait that grows long sleeps, and so leaves the core to other ranks. */
+void lr_team_wait(MPI_Request *request);
+
 /* crew.c. A team of one needs no crew. */
 
 typedef struct lr_crew lr_crew;

@@ -15,7 +15,7 @@ function configure(core::String, build::String)
     generator = has_generator || Sys.which("ninja") === nothing ? `` : `-G Ninja`
     flags = split(get(ENV, "LINRAIL_CMAKE_FLAGS", ""))
     run_or_explain(`cmake -S $core -B $build $generator -DCMAKE_BUILD_TYPE=Release
-                    -DLINRAIL_HDF5=OFF $flags`)
+                    -DLINRAIL_HDF5=OFF -DLINRAIL_MPI=OFF $flags`)
 end
 
 "Builds the library, with its CUDA plug-in if there is a toolkit, and copies both to `folder`."
