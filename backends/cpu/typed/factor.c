@@ -3,7 +3,7 @@
  * with the other as its right factor. */
 #include "base/context.h"
 #include "tasks.h"
-#include "typed/assemble.h"
+#include "typed/bands.h"
 #include "typed/diagonal.h"
 
 static void factor_definite(const open_front *open, lr_span span) {
@@ -42,8 +42,7 @@ static void divide_by_diagonal(const open_front *open, lr_span rows, lr_span piv
                                  rows.count, front_block(open, half, rows, pivots));
 }
 
-/* `done` counts each row's finished tiles, or is NULL if one thread does all tiles in order. */
-static void eliminate(const open_front *open, int32_t row, int32_t column, int32_t *done) {
+void lr_eliminate_tile(const open_front *open, int32_t row, int32_t column, int32_t *done) {
     const lr_front *front = open->front;
     lr_span rows = lr_tile_span(front, TILE, row);
     lr_span columns = lr_tile_span(front, TILE, column);
@@ -79,7 +78,7 @@ static void factor_whole_front(const open_front *open) {
                         .count = front->pivots + front->updates - columns.first};
         lr_assemble(open, rows, columns);
         for (int32_t row = column; row < tiles; row++)
-            eliminate(open, row, column, NULL);
+            lr_eliminate_tile(open, row, column, NULL);
     }
 }
 
@@ -120,7 +119,7 @@ static void run_tile(const void *job, int64_t task, int worker) {
     open_front open = open_at(factors, tile.front, updates, updates);
     const lr_front *front = open.front;
     lr_assemble(&open, lr_tile_span(front, TILE, tile.row), lr_tile_span(front, TILE, tile.column));
-    eliminate(&open, tile.row, tile.column, factors->counters + front->first_counter);
+    lr_eliminate_tile(&open, tile.row, tile.column, factors->counters + front->first_counter);
 }
 
 static void begin(lr_device *device, const lr_factors *factors) {
@@ -153,7 +152,7 @@ static void factor_tiles(lr_device *device, const lr_factors *factors, int64_t f
                   .ldl_halves = 1,                                                                 \
                   .sign_bytes = (bytes) > 0},                                                      \
         .begin = begin, .factor_subtrees = factor_subtrees, .factor_tiles = factor_tiles,          \
-        .solve = lr_cpu_solve,                                                                     \
+        .solve = lr_cpu_solve, .bands = &lr_cpu_bands,                                             \
     }
 
 const lr_direct_kernels TYPED(lr_cpu_direct) = KERNELS(0);

@@ -51,6 +51,11 @@ static inline lr_span landing_rows(const lr_factors *factors, const lr_front *ch
     return (lr_span){.first = first, .count = end - first};
 }
 
+static inline void conjugate_rows(block rows, int64_t count) {
+    for (int64_t entry = 0; IS_COMPLEX && entry < count * rows.stride; entry++)
+        rows.values[entry] = conjugate(rows.values[entry]);
+}
+
 #define lr_cpu_solve TYPED(lr_cpu_solve)
 void lr_cpu_solve(lr_device *device, const lr_factors *factors, const lr_front_solve *asked);
 

@@ -177,11 +177,6 @@ static void backward_task(const void *data, int64_t task, int worker) {
     lr_increment(&done[LR_BACKWARD_TILES_DONE]);
 }
 
-static void conjugate_rows(block rows, int64_t count) {
-    for (int64_t entry = 0; IS_COMPLEX && entry < count * rows.stride; entry++)
-        rows.values[entry] = conjugate(rows.values[entry]);
-}
-
 /* Only the roots' update vectors outlast a forward sweep. */
 static void conjugate_root_updates(const solve_job *job) {
     const lr_factors *factors = job->factors;
