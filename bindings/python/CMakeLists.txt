@@ -40,7 +40,7 @@ add_custom_target(core ALL USES_TERMINAL VERBATIM
                   COMMAND ${CMAKE_COMMAND} -E copy ${core}/lib/liblinrail.so liblinrail.so)
 install(FILES ${PROJECT_BINARY_DIR}/liblinrail.so DESTINATION linrail/lib)
 
-Python_add_library(_native MODULE native.c)
+Python_add_library(_native MODULE native.c snapshot.c)
 set_target_properties(_native PROPERTIES SUFFIX .abi3.so C_STANDARD 11)
 target_include_directories(_native PRIVATE ${root}/include)
 target_compile_options(_native PRIVATE -Wall -Wextra)

@@ -1,9 +1,7 @@
 /* What ctypes cannot do well: callbacks that lose no exception, and a quick copy of a report. */
-#define Py_LIMITED_API 0x030A0000
-#include <Python.h>
+#include "snapshot.h"
 
 #include <stdarg.h>
-#include <string.h>
 #include <time.h>
 
 #include <linrail/linrail.h>
@@ -75,64 +73,6 @@ static int on_read(void *data, int64_t first_row, linrail_chunk *chunk) {
     return call_hook(data, "(LK)", (long long)first_row, address_of(chunk));
 }
 
-typedef PyObject *item_copier(const void *item);
-
-static PyObject *copy_list(const void *list, int32_t count, item_copier *copy) {
-    const void *const *items = list;
-    PyObject *tuple = PyTuple_New(count);
-    for (int32_t position = 0; tuple && position < count; position++) {
-        PyObject *item = copy(items[position]);
-        if (!item || PyTuple_SetItem(tuple, position, item) != 0)
-            Py_CLEAR(tuple);
-    }
-    return tuple;
-}
-
-/* A message may have been cut within a character. */
-static PyObject *copy_text(const void *text) {
-    if (!text)
-        return Py_BuildValue("");
-    return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");
-}
-
-static PyObject *copy_stage(const void *item) {
-    const linrail_stage *stage = item;
-    return Py_BuildValue("(ssddLL)", stage->name, stage->device, stage->seconds, stage->flops,
-                         (long long)stage->bytes_to_device, (long long)stage->bytes_to_host);
-}
-
-static PyObject *copy_figure(const void *item) {
-    const linrail_figure *figure = item;
-    switch (figure->kind) {
-    case LINRAIL_FIGURE_TEXT:
-        return Py_BuildValue("(sN)", figure->name, copy_text(figure->text));
-    case LINRAIL_FIGURE_INTEGER:
-        return Py_BuildValue("(sL)", figure->name, (long long)figure->integer);
-    case LINRAIL_FIGURE_REAL:
-        return Py_BuildValue("(sd)", figure->name, figure->real);
-    case LINRAIL_FIGURE_GROUP:
-        return Py_BuildValue("(sN)", figure->name,
-                             copy_list(figure->members, figure->member_count, copy_figure));
-    default:
-        return Py_BuildValue("(sO)", figure->name, Py_None);
-    }
-}
-
-/* Takes the address of a linrail_report, and gives the tuple that `Report` reads. */
-static PyObject *copy_report(PyObject *module, PyObject *address) {
-    (void)module;
-    const linrail_report *report = PyLong_AsVoidPtr(address);
-    if (!report)
-        return PyErr_Occurred() ? NULL : PyErr_Format(PyExc_ValueError, "the report is NULL");
-    return Py_BuildValue("(NNNiNzNzLL)",
-                         copy_list(report->warnings, report->warning_count, copy_text),
-                         copy_list(report->stages, report->stage_count, copy_stage),
-                         copy_list(report->figures, report->figure_count, copy_figure),
-                         report->status, copy_text(report->message), report->device,
-                         copy_text(report->device_reason), report->precision,
-                         (long long)report->peak_host_bytes, (long long)report->peak_device_bytes);
-}
-
 static PyObject *callbacks(PyObject *module, PyObject *nothing) {
     (void)module;
     (void)nothing;
@@ -142,7 +82,9 @@ static PyObject *callbacks(PyObject *module, PyObject *nothing) {
 }
 
 static PyMethodDef methods[] = {
-    {"copy_report", copy_report, METH_O, "A report's contents, from its address."},
+    {"take_snapshot", (PyCFunction)(void (*)(void))take_snapshot, METH_FASTCALL,
+     "The warnings and the flat contents of a context's and its plan's reports."},
+    {"read_snapshot", read_snapshot, METH_O, "A snapshot's contents."},
     {"callbacks", callbacks, METH_NOARGS, "The addresses of the progress, apply and read hooks."},
     {NULL, NULL, 0, NULL}};
 

@@ -81,11 +81,13 @@ class Arrays:
         """An array as the caller gets it."""
         return _with_report(array, report) if report else array
 
-    def interface(self, array: Array) -> dict[str, Any]:
-        return array.__array_interface__
+    def placement(self, array: Array) -> tuple[int, tuple[int, ...] | None]:
+        """The address, and the strides in bytes unless the array is row-major without gaps."""
+        interface = array.__array_interface__
+        return interface["data"][0], interface["strides"]
 
     def address(self, array: Array) -> int:
-        return self.interface(array)["data"][0]
+        return array.__array_interface__["data"][0]
 
     def dtype(self, array: Array) -> Any:
         return array.dtype
@@ -99,6 +101,10 @@ class Arrays:
 
     def empty(self, shape: tuple[int, ...], dtype: Any, by_columns: bool = False) -> Array:
         return np.empty(shape, dtype, "F" if by_columns else "C")
+
+    def empty_for_report(self, shape: tuple[int, ...], dtype: Any, by_columns: bool) -> Array:
+        """The same, for an array that `give` will attach a report to."""
+        return self.empty(shape, dtype, by_columns)
 
     def assign(self, target: Array, source: Any) -> None:
         target[...] = source

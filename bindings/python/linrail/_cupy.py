@@ -48,14 +48,13 @@ class CupyArrays(Arrays):
 
     def give(self, array: Array, report: Report | None = None) -> Array:
         if report:
-            array = array.view(type=ReportedArray)
+            if type(array) is not ReportedArray:
+                array = array.view(type=ReportedArray)
             array.report = report
         return array
 
-    def interface(self, array: Array) -> dict[str, Any]:
-        # What __cuda_array_interface__ gives, at a third of its cost.
-        strides = None if array.flags.c_contiguous else array.strides
-        return {"data": (array.data.ptr, False), "shape": array.shape, "strides": strides}
+    def placement(self, array: Array) -> tuple[int, tuple[int, ...] | None]:
+        return array.data.ptr, None if array.flags.c_contiguous else array.strides
 
     def address(self, array: Array) -> int:
         return array.data.ptr
@@ -73,6 +72,11 @@ class CupyArrays(Arrays):
             return cupy.ndarray(shape, dtype, None, None, "F" if by_columns else "C")
         with self._device():
             return self.empty(shape, dtype, by_columns)
+
+    def empty_for_report(self, shape: tuple[int, ...], dtype: Any, by_columns: bool) -> Array:
+        if _current_gpu() == self.gpu:
+            return ReportedArray(shape, dtype, None, None, "F" if by_columns else "C")
+        return self.empty(shape, dtype, by_columns)
 
     def assign(self, target: Array, source: Any) -> None:
         with self._device():

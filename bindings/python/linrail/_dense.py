@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
+
+import numpy as np
 
 from . import _structs as c
 from ._arrays import SCALARS, Array, Arrays, scalar_type
@@ -27,23 +30,32 @@ def _layout(rows: int, columns: int, down: float, across: float) -> tuple[int, i
     return None
 
 
-def _is_aligned(arrays: Arrays, address: int, size: int) -> bool:
-    return address % (size if arrays.memory else min(size, 8)) == 0
+def _alignment(memory: int, dtype: Any) -> int:
+    return dtype.itemsize if memory else min(dtype.itemsize, 8)
 
 
-def _view(arrays: Arrays, array: Array, dtype: Any, writes: bool = False) -> c.Dense | None:
-    interface = arrays.interface(array)
-    address, is_read_only = interface["data"]
-    if writes and is_read_only:
-        raise ValueError("out is read-only")
-    shape = interface["shape"]
+@functools.lru_cache(maxsize=256)
+def _blank_view(
+    shape: tuple[int, ...], strides: tuple[int, ...] | None, dtype: Any, memory: int
+) -> tuple[bytes | None, int]:
+    """All of a view but its address, or None for strides that the core lacks; and the alignment."""
     rows, columns = shape if len(shape) == 2 else (shape[0], 1)
     size = dtype.itemsize
-    strides = interface.get("strides") or (columns * size, size)
+    strides = strides or (columns * size, size)
     layout = _layout(rows, columns, strides[0] / size, strides[-1] / size)
-    if layout is None or not _is_aligned(arrays, address, size):
+    if layout is None:
+        return None, 1
+    view = c.Dense(rows, columns, None, layout[1], SCALARS[dtype], layout[0], memory)
+    return bytes(view), _alignment(memory, dtype)
+
+
+def _view(arrays: Arrays, array: Array, shape: tuple[int, ...], dtype: Any) -> c.Dense | None:
+    address, strides = arrays.placement(array)
+    blank, alignment = _blank_view(shape, strides, dtype, arrays.memory)
+    if blank is None or address % alignment:
         return None
-    view = c.Dense(rows, columns, address, layout[1], SCALARS[dtype], layout[0], arrays.memory)
+    view = c.Dense.from_buffer_copy(blank)
+    view.values = address
     view.owner = array
     return view
 
@@ -73,9 +85,8 @@ def packed(arrays: Arrays, array: Array, dtype: Any) -> tuple[Array, int]:
     """The array as `dtype`, row-major and without gaps, and its address."""
     if arrays.dtype(array) != dtype:
         array = arrays.convert(array, dtype)
-    interface = arrays.interface(array)
-    address = interface["data"][0]
-    if interface.get("strides") or not _is_aligned(arrays, address, dtype.itemsize):
+    address, strides = arrays.placement(array)
+    if strides or address % _alignment(arrays.memory, dtype):
         array = arrays.copy(array)
         address = arrays.address(array)
     return array, address
@@ -95,18 +106,21 @@ def dtype_of(array: Any) -> Any:
 class Input:
     """A vector or matrix that the core reads."""
 
-    def __init__(self, name: str, given: Any, dtype: Any = None) -> None:
-        self.arrays = arrays = library_of(given)
+    def __init__(
+        self, name: str, given: Any, dtype: Any = None, arrays: Arrays | None = None
+    ) -> None:
+        self.arrays = arrays = arrays or library_of(given)
         array = arrays.adopt(given)
         own_type = arrays.dtype(array)
-        self.dtype = scalar_type(own_type) if dtype is None else dtype
-        if own_type != self.dtype:
-            check_fits(name, own_type, self.dtype)
-            array = arrays.convert(array, self.dtype)
-        self.shape: tuple[int, ...] = tuple(array.shape)
-        if len(self.shape) not in (1, 2):
-            raise ValueError(f"{name} must have one or two dimensions, not {len(self.shape)}")
-        view = _view(arrays, array, self.dtype) or _view(arrays, arrays.copy(array), self.dtype)
+        self.dtype = dtype = scalar_type(own_type) if dtype is None else dtype
+        if own_type != dtype:
+            check_fits(name, own_type, dtype)
+            array = arrays.convert(array, dtype)
+        shape: tuple[int, ...] = tuple(array.shape)
+        if len(shape) not in (1, 2):
+            raise ValueError(f"{name} must have one or two dimensions, not {len(shape)}")
+        self.shape = shape
+        view = _view(arrays, array, shape, dtype) or _view(arrays, arrays.copy(array), shape, dtype)
         assert view is not None
         self.view = view
 
@@ -114,9 +128,7 @@ class Input:
         """Of the same library, type and layout, unless `out` is given. Waits for both streams."""
         by_columns = self.view.layout == COLUMN_MAJOR
         output = Output(self.arrays, shape, self.dtype, out, by_columns)
-        self.arrays.wait()
-        if output.arrays is not self.arrays:
-            output.arrays.wait()
+        output.wait_with(self.arrays)
         return output
 
 
@@ -130,14 +142,17 @@ class Output:
         dtype: Any,
         out: Array | None = None,
         by_columns: bool = False,
+        has_report: bool = True,
     ) -> None:
         self._out = out
         self.arrays = arrays if out is None else library_of(out)
-        if out is None:
-            self.array = arrays.empty(shape, dtype, by_columns)
-        else:
+        if out is not None:
             self.array = self._adopt(out, shape, dtype)
-        view = _view(self.arrays, self.array, dtype, writes=True)
+        elif has_report:
+            self.array = arrays.empty_for_report(shape, dtype, by_columns)
+        else:
+            self.array = arrays.empty(shape, dtype, by_columns)
+        view = _view(self.arrays, self.array, shape, dtype)
         if view is None:
             raise ValueError("out must be aligned, with contiguous rows or contiguous columns")
         self.view = view
@@ -148,7 +163,15 @@ class Output:
             raise TypeError(f"out must be {dtype}, not {self.arrays.dtype(array)}")
         if array.shape != shape:
             raise ValueError(f"out must have the shape {shape}, not {tuple(array.shape)}")
+        if isinstance(array, np.ndarray) and array.__array_interface__["data"][1]:
+            raise ValueError("out is read-only")
         return array
+
+    def wait_with(self, of_input: Arrays) -> None:
+        """For the streams of both. New memory may still be in use by work that is queued."""
+        of_input.wait()
+        if self.arrays is not of_input:
+            self.arrays.wait()
 
     def check_apart(self, name: str, given: Input, may_be_it: bool = False) -> None:
         """For calls that write here before the core has seen their arguments."""

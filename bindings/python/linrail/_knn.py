@@ -40,8 +40,7 @@ class Neighbors:
         return iter((self.distances, self.indices))
 
 
-def _view_of(arrays: Arrays, distances: Array, indices: Array) -> c.Neighbors:
-    rows, k = indices.shape
+def _view_of(arrays: Arrays, rows: int, k: int, distances: Array, indices: Array) -> c.Neighbors:
     view = c.Neighbors(rows, k, arrays.address(indices), arrays.address(distances), arrays.memory)
     view.owner = distances, indices
     arrays.wait()
@@ -49,7 +48,8 @@ def _view_of(arrays: Arrays, distances: Array, indices: Array) -> c.Neighbors:
 
 
 def new_neighbors(arrays: Arrays, rows: int, k: int) -> c.Neighbors:
-    return _view_of(arrays, arrays.empty((rows, k), _DISTANCE), arrays.empty((rows, k), _INDEX))
+    shape = rows, k
+    return _view_of(arrays, rows, k, arrays.empty(shape, _DISTANCE), arrays.empty(shape, _INDEX))
 
 
 def neighbors_result(arrays: Arrays, view: c.Neighbors, report: Report) -> Neighbors:
@@ -123,7 +123,7 @@ def connectivities(distances: Array, indices: Array, **settings: Unpack[Settings
     if arrays.dtype(indices) != _INDEX and ((indices < 0) | (indices >= rows)).any():
         raise ValueError(f"indices must be from 0 to {rows - 1}")
     view = _view_of(
-        arrays, packed(arrays, distances, _DISTANCE)[0], packed(arrays, indices, _INDEX)[0]
+        arrays, rows, k, packed(arrays, distances, _DISTANCE)[0], packed(arrays, indices, _INDEX)[0]
     )
     session = Session(None, settings, arrays.gpu)
 

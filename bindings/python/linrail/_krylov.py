@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from . import _structs as c
-from ._arrays import SCALARS, Array, Arrays, Matrix, copy_from, scalar_type
+from ._arrays import SCALARS, Array, Arrays, Matrix, scalar_type
 from ._dense import Input, Output
 from ._errors import LinrailError
 from ._libraries import library_of, moved
@@ -84,6 +84,7 @@ class KrylovSolver(Plan):
         self.shape = matrix_shape("A", A)
         self.dtype = matrix.dtype if matrix else _operator_type(A, dtype)
         self._warm_start = warm_start
+        self._result = c.KrylovResult()  # of the latest solve
         self._pattern = Pattern(matrix, self._is_reusable) if matrix else None
         # Callbacks stay on the caller's thread, where signals reach them at every iteration.
         self._entries = matrix.entries if matrix and isinstance(M, str | None) else 0
@@ -156,24 +157,24 @@ class KrylovSolver(Plan):
         x.arrays.wait()
 
     def _iterate(self, b: c.Dense, x: c.Dense) -> Report:
-        session = self._session
+        session, result = self._session, self._result
         history = None
 
         def job() -> None:
             nonlocal history
             status = lib.linrail_krylov_solve(session.plan, b, x)
-            result = c.KrylovResult()
             lib.linrail_krylov_get_result(session.plan, result)
-            history = copy_from(result.history, (max(result.history_length, 0),))
+            length = result.history_length
+            history = ctypes.string_at(result.history, 8 * length) if length > 0 else b""
             session.check(status)
 
         try:
             _, report = session.run(job, "solve", self._entries * _WORK_PER_SOLVED_ENTRY)
         except LinrailError as error:
             if error.report:
-                error.report.history = history
+                error.report._history = history
             raise
-        report.history = history
+        report._history = history
         return report
 
     @property

@@ -17,7 +17,6 @@ _sparse = ctypes.POINTER(c.Sparse)
 _rows = ctypes.POINTER(c.Rows)
 _counts = ctypes.POINTER(c.Counts)
 _neighbors = ctypes.POINTER(c.Neighbors)
-_report = ctypes.POINTER(c.Report)
 _created = ctypes.POINTER(_pointer)
 
 # The arguments after the first, which is a context or a plan.
@@ -26,7 +25,6 @@ _ARGUMENTS: dict[str, list[Any]] = {
     "context_destroy": [],
     "context_device_info": [_enum, ctypes.POINTER(c.DeviceInfo)],
     "context_message": [],
-    "context_report": [_report],
     "sparse_free": [_sparse],
     "order": [_sparse, _enum, _pointer, _pointer],
     "connectivities": [_neighbors, _sparse],
@@ -75,7 +73,6 @@ _ARGUMENTS: dict[str, list[Any]] = {
 }
 for _area in ("direct", "triangular", "krylov", "qr", "pca", "knn", "cells"):
     _ARGUMENTS[f"{_area}_destroy"] = []
-    _ARGUMENTS[f"{_area}_report"] = [_report]
 
 
 def _load() -> ctypes.CDLL:
@@ -97,6 +94,10 @@ def _load() -> ctypes.CDLL:
 
 lib = _load()
 VERSION: str = lib.linrail_version().decode()
+
+
+def address_of(function: str) -> int:
+    return ctypes.cast(getattr(lib, function), _pointer).value or 0
 
 
 def status_name(status: int) -> str:

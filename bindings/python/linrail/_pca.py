@@ -65,8 +65,8 @@ def pca_result(scores: Output, model: list[Array], report: Report) -> PCAResult:
 
 
 def new_scores(arrays: Arrays, rows: int, components: int, out: Array | None = None) -> Output:
-    scores = Output(arrays, (rows, components), FLOAT64, out)
-    scores.arrays.wait()
+    scores = Output(arrays, (rows, components), FLOAT64, out, has_report=False)
+    scores.wait_with(arrays)
     return scores
 
 
@@ -114,7 +114,7 @@ class PCAPlan(Plan):
     def project(self, X: Matrix | Chunks, *, out: Array | None = None) -> Projection:
         """The scores of other rows with the same columns."""
         session = self._session
-        rows = RowsInput(session, "X", X)
+        rows = RowsInput(session, "X", X, waits=False)
         with session.turn():
             scores = new_scores(rows.arrays, rows.shape[0], self._components, out)
             report = session.call(lib.linrail_pca_project, rows.view, scores.view, work=rows.work)

@@ -5,9 +5,13 @@ from __future__ import annotations
 import json
 import math
 import sys
+from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ._library import status_name
+from ._native import read_snapshot
 
 _SCHEMA = 1
 
@@ -21,6 +25,20 @@ class Stage(NamedTuple):
     flops: float
     bytes_to_device: int
     bytes_to_host: int
+
+
+class Contents(NamedTuple):
+    """In the order in which snapshot.c writes them."""
+
+    stages: tuple[tuple[Any, ...], ...]
+    figures: tuple[tuple[str, Any], ...]
+    status_code: int
+    message: str
+    device: str | None
+    device_reason: str | None
+    precision: str | None
+    peak_host_bytes: int
+    peak_device_bytes: int
 
 
 def _as_dict(figures: tuple[tuple[str, Any], ...]) -> dict[str, Any]:
@@ -39,32 +57,48 @@ def _for_json(value: Any) -> Any:
 class Report:
     """A plan's state after one call. `report["iterations"]` is `report.result["iterations"]`."""
 
-    status_code: int
-    message: str
-    device: str | None
-    device_reason: str | None
-    precision: str | None
-    peak_host_bytes: int
-    peak_device_bytes: int
-    warnings: tuple[str, ...]
-    history: Any = None  # of an iterative solve: its relative residuals, as a NumPy array
+    _history: bytes | None = None
 
-    def __init__(self, of_plan: tuple[Any, ...], of_context: tuple[Any, ...]) -> None:
-        """Takes two results of `copy_report`. It runs at every call, so it does little."""
-        (
-            warnings,
-            stages,
-            self._figures,
-            self.status_code,
-            self.message,
-            self.device,
-            self.device_reason,
-            self.precision,
-            self.peak_host_bytes,
-            self.peak_device_bytes,
-        ) = of_plan
-        self.warnings = of_context[0] + warnings
-        self._stages = of_context[1] + stages
+    def __init__(self, snapshot: tuple[tuple[str, ...], bytes]) -> None:
+        """Every call makes a report and few are read, so it is decoded on first use."""
+        self.warnings, self._snapshot = snapshot
+
+    @cached_property
+    def _contents(self) -> Contents:
+        return Contents(*read_snapshot(self._snapshot))
+
+    @cached_property
+    def history(self) -> Any:
+        """Of an iterative solve: its relative residuals, as a NumPy array. Otherwise None."""
+        return None if self._history is None else np.frombuffer(self._history).copy()
+
+    @property
+    def status_code(self) -> int:
+        return self._contents.status_code
+
+    @property
+    def message(self) -> str:
+        return self._contents.message
+
+    @property
+    def device(self) -> str | None:
+        return self._contents.device
+
+    @property
+    def device_reason(self) -> str | None:
+        return self._contents.device_reason
+
+    @property
+    def precision(self) -> str | None:
+        return self._contents.precision
+
+    @property
+    def peak_host_bytes(self) -> int:
+        return self._contents.peak_host_bytes
+
+    @property
+    def peak_device_bytes(self) -> int:
+        return self._contents.peak_device_bytes
 
     @property
     def status(self) -> str:
@@ -72,12 +106,12 @@ class Report:
 
     @property
     def stages(self) -> dict[str, Stage]:
-        return {stage[0]: Stage(*stage) for stage in self._stages}
+        return {stage[0]: Stage(*stage) for stage in self._contents.stages}
 
     @property
     def result(self) -> dict[str, Any]:
         """The job's figures; None where one was not measured."""
-        return _as_dict(self._figures)
+        return _as_dict(self._contents.figures)
 
     @property
     def bytes_to_device(self) -> int:

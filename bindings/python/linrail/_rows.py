@@ -47,14 +47,17 @@ def _view_of(
     if arrays.is_sparse(matrix):
         # The core would take a GPU's CSC to the host to rewrite it.
         return SparseInput(name, matrix, format="csr" if arrays.memory else None).view
-    view = Input(name, matrix, dtype).view
+    view = Input(name, matrix, dtype, arrays).view
     if waits:
         arrays.wait()
     return view
 
 
 def _point_to(target: c.Chunk | c.Rows, view: c.Dense | c.Sparse) -> None:
-    setattr(target, "dense" if isinstance(view, c.Dense) else "sparse", ctypes.addressof(view))
+    if isinstance(view, c.Dense):
+        target.dense = ctypes.addressof(view)
+    else:
+        target.sparse = ctypes.addressof(view)
 
 
 def source_of(session: Session, chunks: Chunks, dtype: Any = None) -> c.Source:
@@ -77,15 +80,15 @@ class RowsInput:
         self, session: Session, name: str, matrix: Matrix | Chunks, waits: bool = True
     ) -> None:
         """Without `waits`, the caller waits for the arrays' stream, once it has its output."""
-        self.shape = matrix_shape(name, matrix)
-        self.view = c.Rows(None, None, None, *self.shape)
+        self.shape = rows, columns = matrix_shape(name, matrix)
+        self.view = view = c.Rows(None, None, None, rows, columns)
         if isinstance(matrix, Chunks):
             self.arrays = NUMPY
-            self.view.owner = source_of(session, matrix)
-            self.view.source = ctypes.addressof(self.view.owner)
+            view.owner = source_of(session, matrix)
+            view.source = ctypes.addressof(view.owner)
             self.work = 0  # so `read` is called on the caller's thread
         else:
             self.arrays = library_of(matrix)
-            self.view.owner = _view_of(name, self.arrays, matrix, waits=waits)
-            _point_to(self.view, self.view.owner)
-            self.work = self.shape[0] * self.shape[1] * WORK_PER_ENTRY
+            view.owner = _view_of(name, self.arrays, matrix, None, waits)
+            _point_to(view, view.owner)
+            self.work = rows * columns * WORK_PER_ENTRY

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 
 from . import _structs as c
 from ._errors import LinrailError, error_for, warn
-from ._library import ON_PROGRESS, lib
-from ._native import copy_report
+from ._library import ON_PROGRESS, address_of, lib
+from ._native import take_snapshot
 from ._options import Settings, context_options
 from ._report import Report
 from ._worker import Worker
@@ -23,7 +23,7 @@ T = TypeVar("T")
 _SIGNAL_SECONDS = 0.05  # between looks for a signal
 _QUICK_SECONDS = 0.2  # a job that took less is repeated without a worker
 _QUICK_WORK = 2e7  # operations, roughly, that need no worker in the first place
-_NO_REPORT: tuple[Any, ...] = ((), ())
+_CONTEXT_REPORT = address_of("linrail_context_report")
 
 _sessions: weakref.WeakSet[Session] = weakref.WeakSet()
 
@@ -57,8 +57,7 @@ class Session:
         self._warned: tuple[str, ...] = ()
         self._failures: list[BaseException] = []
         self._closed_because = "the plan is closed"
-        self._raw_report = c.Report()
-        self._report_of_plan = getattr(lib, f"linrail_{area}_report") if area else None
+        self._report_of_plan = address_of(f"linrail_{area}_report") if area else 0
         self._finalizer = weakref.finalize(self, _destroy, area, self.plan, self.context, self.kept)
         self._finalizer.atexit = False  # a daemon thread may still be using the plan
         _sessions.add(self)
@@ -94,7 +93,9 @@ class Session:
         """One function of the plan."""
 
         def job() -> None:
-            self.check(function(self.plan, *arguments))
+            status = function(self.plan, *arguments)
+            if status or self._failures:
+                self.check(status)
 
         return self.run(job, function.__name__, work, anew)[1]
 
@@ -107,7 +108,8 @@ class Session:
         whose streams belong to a thread. `anew` gives even the warnings that were given before.
         """
         with self.turn():
-            self._await_worker()
+            if self._worker:
+                self._await_worker()
             if not self._finalizer.alive:
                 raise ValueError(self._closed_because)
             if anew:
@@ -159,15 +161,8 @@ class Session:
         return outcome
 
     def _take_report(self) -> Report:
-        raw = self._raw_report
-        lib.linrail_context_report(self.context, raw)
-        if self._report_of_plan:
-            has_news = raw.stage_count or raw.warning_count
-            of_context = copy_report(ctypes.addressof(raw)) if has_news else _NO_REPORT
-            self._report_of_plan(self.plan, raw)
-        else:
-            of_context = _NO_REPORT
-        self.report = Report(copy_report(ctypes.addressof(raw)), of_context)
+        context, plan = self.context.value, self.plan.value
+        self.report = Report(take_snapshot(_CONTEXT_REPORT, context, self._report_of_plan, plan))
         return self.report
 
     def _give_warnings(self, report: Report) -> None:

@@ -22,7 +22,8 @@ _SYMMETRIES = (None, "symmetric", "hermitian")
 
 
 def shape_of(matrix: Matrix) -> tuple[int, ...]:
-    return tuple(matrix.shape if hasattr(matrix, "shape") else np.shape(matrix))
+    shape = getattr(matrix, "shape", None)
+    return tuple(np.shape(matrix) if shape is None else shape)
 
 
 def matrix_shape(name: str, matrix: Matrix) -> tuple[int, int]:

@@ -54,14 +54,6 @@ class DeviceInfo(Struct):
     )
 
 
-class Report(Struct):
-    _fields_ = _fields(
-        "i32 status warning_count stage_count figure_count",
-        "pointer message warnings device device_reason precision stages figures",
-        "i64 peak_host_bytes peak_device_bytes",
-    )
-
-
 class Sparse(Struct):
     _fields_ = _fields(
         "i64 rows columns",

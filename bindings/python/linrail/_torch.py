@@ -14,6 +14,9 @@ from ._report import Report
 
 _FORMATS = {torch.sparse_csr: "csr", torch.sparse_csc: "csc"}
 
+# It is private, but takes a fraction of the time of making a Stream.
+_current_handle = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+
 
 @functools.cache
 def _torch_type(dtype: Any) -> Any:
@@ -88,6 +91,7 @@ class CudaTensors(_Tensors):
     def __init__(self, gpu: int) -> None:
         self.gpu = gpu
         self._device = torch.device("cuda", gpu)
+        self._latest_stream: tuple[int, Any] = -1, None
 
     def adopt(self, array: Any) -> Array:
         return _plain(array)
@@ -97,12 +101,10 @@ class CudaTensors(_Tensors):
             array.report = report
         return array
 
-    def interface(self, array: Array) -> dict[str, Any]:
-        # What __cuda_array_interface__ gives, at a third of its cost.
-        strides = None
-        if not array.is_contiguous():
-            strides = tuple(step * array.element_size() for step in array.stride())
-        return {"data": (array.data_ptr(), False), "shape": array.shape, "strides": strides}
+    def placement(self, array: Array) -> tuple[int, tuple[int, ...] | None]:
+        if array.is_contiguous():
+            return array.data_ptr(), None
+        return array.data_ptr(), tuple(step * array.element_size() for step in array.stride())
 
     def address(self, array: Array) -> int:
         return array.data_ptr()
@@ -118,7 +120,8 @@ class CudaTensors(_Tensors):
 
     def empty(self, shape: tuple[int, ...], dtype: Any, by_columns: bool = False) -> Array:
         if by_columns and len(shape) == 2:
-            return self.empty(shape[::-1], dtype).T
+            steps = 1, max(shape[0], 1)
+            return torch.empty_strided(shape, steps, dtype=_torch_type(dtype), device=self._device)
         return torch.empty(shape, dtype=_torch_type(dtype), device=self._device)
 
     def are_equal(self, first: Array, second: Array) -> bool:
@@ -143,8 +146,11 @@ class CudaTensors(_Tensors):
         return torch.as_tensor(vector, device=self._device)
 
     def stream(self) -> tuple[int, Any]:
-        stream = torch.cuda.current_stream(self._device)
-        return stream.cuda_stream, stream
+        latest = self._latest_stream
+        if _current_handle is None or _current_handle(self.gpu) != latest[0]:
+            stream = torch.cuda.current_stream(self._device)
+            latest = self._latest_stream = stream.cuda_stream, stream
+        return latest
 
     def wait(self) -> None:
-        torch.cuda.current_stream(self.gpu).synchronize()
+        self.stream()[1].synchronize()

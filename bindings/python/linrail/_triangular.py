@@ -70,10 +70,9 @@ class TriangularSolver(Plan, Inverse):
         by_columns = given.view.layout == COLUMN_MAJOR
         x = Output(given.arrays, given.shape, self.dtype, out, by_columns)
         arguments = operation(trans), given.view, x.view
-        if self._is_on_own_stream(given.arrays) and self._is_on_own_stream(x.arrays):
+        if self._stream and self._is_on_own_stream(given.arrays) and self._is_on_own_stream(x.arrays):
             return x.result(self._session.call(lib.linrail_triangular_solve, *arguments))
-        given.arrays.wait()
-        x.arrays.wait()
+        x.wait_with(given.arrays)
         session = self._session
 
         def job() -> None:
@@ -88,7 +87,7 @@ class TriangularSolver(Plan, Inverse):
         return self._session.call(lib.linrail_triangular_wait)
 
     def _is_on_own_stream(self, arrays: Arrays) -> bool:
-        return self._stream is not None and self._stream == (arrays.gpu, arrays.stream()[0])
+        return self._stream == (arrays.gpu, arrays.stream()[0])
 
     def _invert(self, b: Array, trans: str) -> Array:
         return self.solve(b, trans)
