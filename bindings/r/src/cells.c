@@ -80,6 +80,26 @@ SEXP cells_statistics(SEXP owner) {
     return end_record(&fields);
 }
 
+static span span_of(SEXP vector) {
+    size_t length = (size_t)XLENGTH(vector);
+    return TYPEOF(vector) == INTSXP ? (span){INTEGER(vector), length * sizeof(int)}
+                                    : (span){REAL(vector), length * sizeof(double)};
+}
+
+static void touch_results(const linrail_cells_result *result, SEXP scores, SEXP neighbors,
+                          const sparse_slots *graph, int64_t *offsets, int threads) {
+    size_t entries = (size_t)result->graph_entries;
+    size_t starts = (size_t)result->cells + 1;
+    const span arrays[] = {span_of(scores),
+                           {graph->values, entries * sizeof *graph->values},
+                           span_of(element(neighbors, "distances")),
+                           {graph->indices, entries * sizeof *graph->indices},
+                           span_of(element(neighbors, "indices")),
+                           {offsets, starts * sizeof *offsets},
+                           {graph->starts, starts * sizeof *graph->starts}};
+    touch_arrays(arrays, sizeof arrays / sizeof *arrays, threads);
+}
+
 SEXP cells_embedding(SEXP owner) {
     handle *plan = handle_of(owner, CELLS);
     linrail_cells_result result = result_of(plan);
@@ -97,6 +117,7 @@ SEXP cells_embedding(SEXP owner) {
     sparse_slots graph;
     add(&fields, "graph", new_sparse(result.cells, result.cells, result.graph_entries, &graph));
     int64_t *offsets = (int64_t *)R_alloc((size_t)result.cells + 1, sizeof *offsets);
+    touch_results(&result, score_matrix, neighbors, &graph, offsets, threads);
     begin_call(plan);
     linrail_status status = linrail_cells_get_neighbors(plan->cells, &found);
     if (status == LINRAIL_OK) {

@@ -3,21 +3,10 @@
 
 #include <limits.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum {
-    LARGE_BYTES = 2 << 20,
     ENTRIES_IN_A_TASK = 1 << 15
 };
-
-/* First touching small pages would cost more than the copy that fills them. */
-static void ask_for_huge_pages(void *start, size_t bytes) {
-    if (bytes < LARGE_BYTES)
-        return;
-    size_t skipped = -(uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
-    madvise((char *)start + skipped, bytes - skipped, MADV_HUGEPAGE);
-}
 
 SEXP new_vector(SEXPTYPE type, R_xlen_t length) {
     SEXP vector = Rf_allocVector(type, length);

@@ -21,6 +21,17 @@ SEXPTYPE storage_type(linrail_scalar scalar);
 /* Copies a vector of R's into an array of the scalar type. */
 void narrow(SEXP from, linrail_scalar scalar, void *to);
 
+typedef struct span {
+    void *start;
+    size_t bytes;
+} span;
+
+void ask_for_huge_pages(void *start, size_t bytes);
+
+/* Brings in the pages of arrays that hold nothing yet, each from one thread. In the copies that
+ * follow, several threads would meet at one huge page, and a few would get all the small ones. */
+void touch_arrays(const span *arrays, int count, int threads);
+
 /* A vector or matrix that the library will write all of. */
 SEXP new_vector(SEXPTYPE type, R_xlen_t length);
 SEXP new_matrix(SEXPTYPE type, int64_t rows, int64_t columns);
