@@ -53,6 +53,17 @@ test_on_devices("dense counts, other features and new cells are taken", {
   expect_refused(lr_result(plan), "no results")
 })
 
+test_on_devices("results of several megabytes are whole", {
+  set.seed(1)
+  many <- matrix(rpois(60 * 4000, 3), 60)
+  two_threads <- lr_device(device, threads = 2)
+  result <- lr_cells(many, recipe = "cudacell", components = 50, device = two_threads)
+  expected <- reference_pca(log1p(t(many) / colSums(many) * 1e4), 50, scale = TRUE)
+  expect_close(result$pca$scores, expected$scores, 1e-6)
+  expect_close(result$neighbors$distances, lr_knn(result$pca$scores, device = device)$distances)
+  expect_close(result$graph@x, lr_graph(result$neighbors, device)@x)
+})
+
 test_on_devices("provenance names each stage's device", {
   provenance <- lr_provenance(lr_cells(counts, k = 4, device = device))
   expect_identical(provenance$stages$stage, c("normalize", "genes", "pca", "knn", "graph"))
