@@ -131,6 +131,10 @@ class Arrays:
     def wait(self) -> None:
         """For the work that is queued on the current stream."""
 
+    def is_on_default_stream(self) -> bool:
+        """Whether the current stream is the one that every blocking stream waits for."""
+        return False
+
     def is_sparse(self, matrix: Matrix) -> bool:
         return not isinstance(matrix, np.ndarray) and bool(scipy.sparse.issparse(matrix))
 

@@ -159,7 +159,7 @@ class CellsPlan(Plan):
 
         with session.turn():
             (params, model, genes, graph), _ = session.run(job, "run", rows.work, anew=True)
-            scores = new_scores(arrays, rows.shape[0], params["components"])
+            scores = new_scores(session, arrays, rows.shape[0], params["components"])
             session.call(lib.linrail_cells_get_scores, scores.view)
             neighbors, report = self._neighbors(arrays, rows.shape[0], params["k"])
         pca = pca_result(scores, model, report)
@@ -196,7 +196,7 @@ class CellsPlan(Plan):
         session = self._session
         rows, counts = self._counts(X, None)
         with session.turn():
-            scores = new_scores(rows.arrays, rows.shape[0], self._components, out)
+            scores = new_scores(session, rows.arrays, rows.shape[0], self._components, out)
             report = session.call(lib.linrail_cells_project, counts, scores.view, work=rows.work)
         return Projection(scores.result(), report)
 
@@ -223,5 +223,6 @@ class CellsPlan(Plan):
 
     def _neighbors(self, arrays: Arrays, cells: int, k: int) -> tuple[Neighbors, Report]:
         view = new_neighbors(arrays, cells, k)
+        self._session.follow(arrays, arrays)
         report = self._session.call(lib.linrail_cells_get_neighbors, view)
         return neighbors_result(arrays, view, report), report

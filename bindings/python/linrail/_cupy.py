@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from typing import Any
 
 import cupy
@@ -13,6 +14,8 @@ from ._report import Report
 
 _NO_CHANGE = contextlib.nullcontext()
 _current_gpu = cupy.cuda.runtime.getDevice
+# With this setting, CuPy's null stream stands for each thread's own.
+_IS_PER_THREAD = os.environ.get("CUPY_CUDA_PER_THREAD_DEFAULT_STREAM", "0") != "0"
 
 
 class ReportedArray(cupy.ndarray):
@@ -110,6 +113,11 @@ class CupyArrays(Arrays):
             return cupy.cuda.get_current_stream().synchronize()
         with self._device():
             return self.wait()
+
+    def is_on_default_stream(self) -> bool:
+        if _IS_PER_THREAD or _current_gpu() != self.gpu:
+            return False
+        return cupy.cuda.get_current_stream().ptr == 0
 
     def is_sparse(self, matrix: Matrix) -> bool:
         return not isinstance(matrix, cupy.ndarray) and bool(cupyx.scipy.sparse.issparse(matrix))

@@ -11,6 +11,7 @@ from . import _structs as c
 from ._arrays import SCALARS, Array, Arrays, scalar_type
 from ._libraries import library_of
 from ._report import Report
+from ._session import Session
 
 COLUMN_MAJOR = 0
 ROW_MAJOR = 1
@@ -124,11 +125,11 @@ class Input:
         assert view is not None
         self.view = view
 
-    def output(self, shape: tuple[int, ...], out: Array | None = None) -> Output:
-        """Of the same library, type and layout, unless `out` is given. Waits for both streams."""
+    def output(self, session: Session, shape: tuple[int, ...], out: Array | None = None) -> Output:
+        """Of the same library, type and layout, unless `out` is given. The plan follows both."""
         by_columns = self.view.layout == COLUMN_MAJOR
         output = Output(self.arrays, shape, self.dtype, out, by_columns)
-        output.wait_with(self.arrays)
+        session.follow(self.arrays, output.arrays)
         return output
 
 
@@ -166,12 +167,6 @@ class Output:
         if isinstance(array, np.ndarray) and array.__array_interface__["data"][1]:
             raise ValueError("out is read-only")
         return array
-
-    def wait_with(self, of_input: Arrays) -> None:
-        """For the streams of both. New memory may still be in use by work that is queued."""
-        of_input.wait()
-        if self.arrays is not of_input:
-            self.arrays.wait()
 
     def check_apart(self, name: str, given: Input, may_be_it: bool = False) -> None:
         """For calls that write here before the core has seen their arguments."""

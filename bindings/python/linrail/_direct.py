@@ -109,7 +109,7 @@ class Factorization(Plan, Inverse):
     def solve(self, b: Array, trans: str = "N", *, out: Array | None = None) -> Array:
         """Solves A x = b, or with `trans` "T" or "H" the transposed or the adjoint system."""
         given = right_hand_side(b, self.shape[0], self.dtype)
-        x = given.output(given.shape, out)
+        x = given.output(self._session, given.shape, out)
         arguments = operation(trans), given.view, x.view
         work = self._factor_entries * given.view.columns
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
@@ -41,15 +42,16 @@ class Neighbors:
 
 
 def _view_of(arrays: Arrays, rows: int, k: int, distances: Array, indices: Array) -> c.Neighbors:
-    view = c.Neighbors(rows, k, arrays.address(indices), arrays.address(distances), arrays.memory)
+    view = c.Neighbors.from_buffer_copy(c.blank(c.Neighbors, rows, k, None, None, arrays.memory))
+    view.indices = arrays.address(indices)
+    view.distances = arrays.address(distances)
     view.owner = distances, indices
-    arrays.wait()
     return view
 
 
 def new_neighbors(arrays: Arrays, rows: int, k: int) -> c.Neighbors:
-    shape = rows, k
-    return _view_of(arrays, rows, k, arrays.empty(shape, _DISTANCE), arrays.empty(shape, _INDEX))
+    shape = rows, operator.index(k)
+    return _view_of(arrays, *shape, arrays.empty(shape, _DISTANCE), arrays.empty(shape, _INDEX))
 
 
 def neighbors_result(arrays: Arrays, view: c.Neighbors, report: Report) -> Neighbors:
@@ -93,6 +95,7 @@ class KNNPlan(Plan):
             if not count("k", k) or k > most:
                 raise ValueError(f"k must be from 1 to {most} for {points} points, not {k}")
             view = new_neighbors(arrays, rows, k)
+            session.follow(arrays, arrays)
             work = 0 if isinstance(queries, Chunks) else rows * points * columns
             report = session.call(lib.linrail_knn_search, given and given.view, view, work=work)
         return neighbors_result(arrays, view, report)
@@ -125,6 +128,7 @@ def connectivities(distances: Array, indices: Array, **settings: Unpack[Settings
     view = _view_of(
         arrays, rows, k, packed(arrays, distances, _DISTANCE)[0], packed(arrays, indices, _INDEX)[0]
     )
+    arrays.wait()
     session = Session(None, settings, arrays.gpu)
 
     def job() -> Any:

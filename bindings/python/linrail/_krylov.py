@@ -134,7 +134,7 @@ class KrylovSolver(Plan):
     def solve(self, b: Array, x0: Array | None = None, *, out: Array | None = None) -> Array:
         """Solves A x = b, column by column. `x0` needs a plan with `warm_start`."""
         given = right_hand_side(b, self.shape[0], self.dtype)
-        x = given.output(given.shape, out)
+        x = given.output(self._session, given.shape, out)
         if self._warm_start:
             self._write_guess(x0, given, x)
         elif x0 is not None:
@@ -184,7 +184,7 @@ class KrylovSolver(Plan):
 
     def _precondition(self, r: Array) -> Array:
         given = right_hand_side(r, self.shape[0], self.dtype)
-        z = given.output(given.shape)
+        z = given.output(self._session, given.shape)
         work = self._entries * given.view.columns
         call = lib.linrail_krylov_precondition
         return z.result(self._session.call(call, given.view, z.view, work=work))

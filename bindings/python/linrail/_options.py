@@ -38,9 +38,10 @@ def count(name: str, value: int | None, largest: int = LARGEST_DIMENSION) -> int
         return 0
     if not hasattr(value, "__index__"):
         raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
-    if not 0 < operator.index(value) <= largest:
+    number = operator.index(value)
+    if not 0 < number <= largest:
         raise ValueError(f"{name} must be from 1 to {largest}, not {value}")
-    return operator.index(value)
+    return number
 
 
 def positive(name: str, value: float | None) -> float:

@@ -64,9 +64,11 @@ def pca_result(scores: Output, model: list[Array], report: Report) -> PCAResult:
     return PCAResult(scores.result(), components, variance, ratio, mean, scale, ceiling, report)
 
 
-def new_scores(arrays: Arrays, rows: int, components: int, out: Array | None = None) -> Output:
+def new_scores(
+    session: Session, arrays: Arrays, rows: int, components: int, out: Array | None = None
+) -> Output:
     scores = Output(arrays, (rows, components), FLOAT64, out, has_report=False)
-    scores.wait_with(arrays)
+    session.follow(arrays, scores.arrays)
     return scores
 
 
@@ -107,7 +109,7 @@ class PCAPlan(Plan):
 
         with session.turn():
             model, _ = session.run(job, "fit", rows.work, anew=True)
-            scores = new_scores(rows.arrays, rows.shape[0], self._components)
+            scores = new_scores(session, rows.arrays, rows.shape[0], self._components)
             report = session.call(lib.linrail_pca_get_scores, scores.view)
         return pca_result(scores, model, report)
 
@@ -116,7 +118,7 @@ class PCAPlan(Plan):
         session = self._session
         rows = RowsInput(session, "X", X, waits=False)
         with session.turn():
-            scores = new_scores(rows.arrays, rows.shape[0], self._components, out)
+            scores = new_scores(session, rows.arrays, rows.shape[0], self._components, out)
             report = session.call(lib.linrail_pca_project, rows.view, scores.view, work=rows.work)
         return Projection(scores.result(), report)
 

@@ -63,7 +63,7 @@ class QRPlan(Plan):
             return self._factor_chunks(A, out)
         a = self._matrix(A)
         is_whole = out is not None and shape_of(out) == self.shape
-        r = a.output(self.shape if is_whole else self._r_shape, out)
+        r = a.output(self._session, self.shape if is_whole else self._r_shape, out)
         self._arrays = a.arrays
         call = lib.linrail_qr_factor
         return r.result(self._session.call(call, a.view, r.view, work=self._work))
@@ -80,7 +80,7 @@ class QRPlan(Plan):
         a = self._matrix(A)
         earlier = Input("R", R, self.dtype)
         matrix_shape("R", R)
-        r = earlier.output(earlier.shape, out)
+        r = earlier.output(self._session, earlier.shape, out)
         r.check_apart("A", a)
         r.check_apart("R", earlier, may_be_it=True)
         r.arrays.assign(r.array, moved(earlier.view.owner, earlier.arrays, r.arrays))
@@ -118,7 +118,7 @@ class QRPlan(Plan):
         """Q b, or with `trans` "T" or "H" the product with its transpose or adjoint."""
         rows, columns = self._q_shape[::-1] if operation(trans) else self._q_shape
         given = right_hand_side(b, columns, self.dtype)
-        y = given.output((rows, *given.shape[1:]), out)
+        y = given.output(self._session, (rows, *given.shape[1:]), out)
         arguments = operation(trans), given.view, y.view
         work = rows * columns * given.view.columns
         return y.result(self._session.call(lib.linrail_qr_apply, *arguments, work=work))
@@ -126,7 +126,7 @@ class QRPlan(Plan):
     def solve(self, b: Array, *, out: Array | None = None) -> Array:
         """The least-squares solution; with `lq`, the least solution of a wide system."""
         given = right_hand_side(b, self.shape[0], self.dtype)
-        x = given.output((self.shape[1], *given.shape[1:]), out)
+        x = given.output(self._session, (self.shape[1], *given.shape[1:]), out)
         work = self.shape[0] * self.shape[1] * given.view.columns
         return x.result(self._session.call(lib.linrail_qr_solve, given.view, x.view, work=work))
 

@@ -67,6 +67,10 @@ class Report:
     def _contents(self) -> Contents:
         return Contents(*read_snapshot(self._snapshot))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Decoded, since the snapshot's format belongs to one build."""
+        return {**vars(self), "_contents": self._contents, "_snapshot": b""}
+
     @cached_property
     def history(self) -> Any:
         """Of an iterative solve: its relative residuals, as a NumPy array. Otherwise None."""

@@ -79,9 +79,9 @@ class RowsInput:
     def __init__(
         self, session: Session, name: str, matrix: Matrix | Chunks, waits: bool = True
     ) -> None:
-        """Without `waits`, the caller waits for the arrays' stream, once it has its output."""
+        """Without `waits`, the caller follows the arrays' stream, once it has its output."""
         self.shape = rows, columns = matrix_shape(name, matrix)
-        self.view = view = c.Rows(None, None, None, rows, columns)
+        self.view = view = c.Rows.from_buffer_copy(c.blank(c.Rows, None, None, None, rows, columns))
         if isinstance(matrix, Chunks):
             self.arrays = NUMPY
             view.owner = source_of(session, matrix)

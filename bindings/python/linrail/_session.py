@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from . import _structs as c
+from ._arrays import Arrays
 from ._errors import LinrailError, error_for, warn
 from ._library import ON_PROGRESS, address_of, lib
 from ._native import take_snapshot
@@ -50,6 +51,8 @@ class Session:
         self.kept: list[Any] = []  # what the core points to, until it is destroyed
         self.hooks: list[c.Hook] = []  # not in `kept`, where a cycle through them would be immortal
         self._area = area
+        self._has_callers_stream = stream != 0
+        self._has_own_stream = False
         self._lock = threading.RLock()
         self._runner: int | None = None  # the thread that is in the core
         self._worker: Worker | None = None
@@ -82,6 +85,20 @@ class Session:
         if status:
             message = lib.linrail_context_message(self.context)
             raise error_for(status, message.decode(errors="replace"))
+
+    def follow(self, of_input: Arrays, of_output: Arrays) -> None:
+        """Puts the next call after the queued work, which may still use even a new output's memory.
+
+        CUDA itself does so for the default stream, once the core has made a stream of its own.
+        """
+        if of_input is not of_output:
+            of_input.wait()
+            of_output.wait()
+        elif of_input.memory:
+            if not self._has_own_stream and not self._has_callers_stream and self.report:
+                self._has_own_stream = "start" in self.report.stages
+            if not (self._has_own_stream and of_input.is_on_default_stream()):
+                of_input.wait()
 
     def turn(self) -> threading.RLock:
         """The lock to hold over several calls that belong together."""

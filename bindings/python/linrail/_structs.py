@@ -1,6 +1,7 @@
 """The structs of include/linrail. The tests compare their layout with the headers."""
 
 import ctypes
+import functools
 from typing import Any
 
 _TYPES: dict[str, Any] = {
@@ -25,6 +26,12 @@ class Struct(ctypes.Structure):
 
     def __init__(self, *values: Any, **named: Any) -> None:
         ctypes.Structure.__init__(self, ctypes.sizeof(self), *values, **named)
+
+
+@functools.lru_cache(maxsize=256)
+def blank(kind: type[Struct], *values: Any) -> bytes:
+    """For `from_buffer_copy`, which takes a fraction of the constructor's time."""
+    return bytes(kind(*values))
 
 
 class Hook(ctypes.Structure):

@@ -122,7 +122,7 @@ class CudaTensors(_Tensors):
         if by_columns and len(shape) == 2:
             steps = 1, max(shape[0], 1)
             return torch.empty_strided(shape, steps, dtype=_torch_type(dtype), device=self._device)
-        return torch.empty(shape, dtype=_torch_type(dtype), device=self._device)
+        return torch.empty(*shape, dtype=_torch_type(dtype), device=self._device)
 
     def are_equal(self, first: Array, second: Array) -> bool:
         return bool(torch.equal(first, second.to(first.dtype)))
@@ -154,3 +154,6 @@ class CudaTensors(_Tensors):
 
     def wait(self) -> None:
         self.stream()[1].synchronize()
+
+    def is_on_default_stream(self) -> bool:
+        return self.stream()[0] == 0

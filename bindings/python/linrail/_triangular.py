@@ -70,10 +70,14 @@ class TriangularSolver(Plan, Inverse):
         by_columns = given.view.layout == COLUMN_MAJOR
         x = Output(given.arrays, given.shape, self.dtype, out, by_columns)
         arguments = operation(trans), given.view, x.view
-        if self._stream and self._is_on_own_stream(given.arrays) and self._is_on_own_stream(x.arrays):
+        if (
+            self._stream
+            and self._is_on_own_stream(given.arrays)
+            and self._is_on_own_stream(x.arrays)
+        ):
             return x.result(self._session.call(lib.linrail_triangular_solve, *arguments))
-        x.wait_with(given.arrays)
         session = self._session
+        session.follow(given.arrays, x.arrays)
 
         def job() -> None:
             session.check(lib.linrail_triangular_solve(session.plan, *arguments))

@@ -38,6 +38,9 @@ class Cupy:
     def new_stream(self):
         return self.module.cuda.Stream(non_blocking=True)
 
+    def default_stream(self):
+        return self.module.cuda.Stream.null
+
     def use(self, stream):
         return stream
 
@@ -73,6 +76,9 @@ class Torch:
 
     def new_stream(self):
         return self.module.cuda.Stream()
+
+    def default_stream(self):
+        return self.module.cuda.default_stream()
 
     def use(self, stream):
         return self.module.cuda.stream(stream)

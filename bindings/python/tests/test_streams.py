@@ -1,4 +1,4 @@
-"""Work that is queued on another stream than the default one is waited for, in both directions."""
+"""Work that is queued on any stream is waited for, in both directions."""
 
 import linrail
 import numpy as np
@@ -11,6 +11,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:Sparse (CS. tensor|invariant)")
 
 A = laplacian(9)
 LOWER = sp.tril(A).tocsr()
+SOLVERS = ["Factorization", "TriangularSolver", "KrylovSolver"]
 
 
 @pytest.fixture(params=["cupy", "torch-cuda"])
@@ -26,7 +27,7 @@ def with_late_input(library, function, values, stream=None):
     source = library.dense(values)
     late = library.dense(values)
     library.synchronize()
-    with library.use(stream or library.new_stream()):
+    with library.use(library.new_stream() if stream is None else stream):
         for _ in range(2):
             result = None
             late[...] = 1
@@ -38,11 +39,39 @@ def with_late_input(library, function, values, stream=None):
     return library.host(result)
 
 
-@pytest.mark.parametrize("plan", ["Factorization", "TriangularSolver", "KrylovSolver"])
+@pytest.mark.parametrize("plan", SOLVERS)
 def test_right_hand_sides(library, plan):
     matrix = LOWER if plan == "TriangularSolver" else A
     solver = getattr(linrail, plan)(library.sparse(matrix))
     assert_close(matrix @ with_late_input(library, solver.solve, random(81)), random(81), 1e-7)
+
+
+def repeatable_call(job, rows, device):
+    if job == "qr":
+        return linrail.QRPlan(rows.shape, device=device).factor
+    if job == "pca":
+        pca = linrail.PCAPlan(2, device=device)
+        pca.fit(rows)
+        return lambda X: pca.project(X).scores
+    if job == "knn":
+        knn = linrail.KNNPlan(rows + 0.1, device=device)
+        return lambda X: knn.search(3, X).distances
+    return getattr(linrail, job)(LOWER if job == "TriangularSolver" else A, device=device).solve
+
+
+@pytest.mark.parametrize("place", ["cuda", "cpu"])
+@pytest.mark.parametrize("job", [*SOLVERS, "qr", "pca", "knn"])
+def test_the_default_stream(library, job, place):
+    """Here CUDA orders a repeated call, and the package does not wait."""
+    rows = random((81, 3))
+    call = repeatable_call(job, rows, place)
+    assert_close(with_late_input(library, call, rows, library.default_stream()), call(rows), 1e-7)
+
+
+def test_a_change_of_stream_is_seen(library):
+    solver = linrail.factorize(library.sparse(A))
+    for stream in (library.default_stream(), library.new_stream(), library.new_stream()):
+        assert_close(A @ with_late_input(library, solver.solve, random(81), stream), random(81))
 
 
 def test_new_values(library):
