@@ -44,7 +44,9 @@ def fields(kind: type[Any], names: str) -> list[tuple[str, type[Any]]]:
 
 
 class ContextOptions(Sized):
-    _fields_ = fields(c.c_int32, "device device_index")
+    _fields_ = fields(c.c_int32, "device device_index") + fields(
+        c.c_int64, "threads memory_limit device_memory_limit"
+    )
 
 
 class DeviceInfo(Sized):
@@ -105,13 +107,13 @@ class Report(Sized):
 
 
 class Context:
-    def __init__(self, library: Path, device: str) -> None:
+    def __init__(self, library: Path, device: str, device_limit: int = 0) -> None:
         self.library = c.CDLL(str(library.resolve()))
         self.library.linrail_context_message.restype = c.c_char_p
         self.library.linrail_report_json.restype = c.c_size_t
         self.device = DEVICES[device]
         self.handle = c.c_void_p()
-        options = ContextOptions(device=self.device)
+        options = ContextOptions(device=self.device, device_memory_limit=device_limit)
         self.call("context_create", c.byref(options), c.byref(self.handle))
 
     def call(self, function: str, *arguments: object) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import auto
 import cells_cpu
 import cells_scale
+import hybrid
 import pivoted
 import problems
 import read
@@ -27,6 +28,7 @@ import triangular
 JOBS = {
     "direct": direct,
     "pivoted": pivoted,
+    "hybrid": hybrid,
     "krylov": krylov,
     "auto": auto,
     "triangular": triangular,
@@ -59,6 +61,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     add("--device", choices=DEVICES, default="cpu")
     add("--ordering", choices=ORDERINGS, default="auto")
+    add("--device-gib", type=float, default=3, help="the limit of the job `hybrid`")
     add("--cudss", type=Path, default=cudss and cudss.parent, metavar="LIBDIR", help="of cuDSS")
     add("--mkl", type=Path, default=installed("libmkl_rt.so*"), metavar="LIB", help="libmkl_rt")
     add("--yardstick", type=Path, metavar="DIR", help="with problems.py and cupy_cells.py to use")

@@ -31,6 +31,7 @@ foreach(source ${programs})
 endforeach()
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+add_subdirectory(mock_gpu)
 if(TARGET linrail_mpi)
     add_subdirectory(distributed)
 endif()

@@ -19,6 +19,7 @@ extern const lr_vector_kernels FOR_EACH_TYPE(, lr_cpu_vector);
 extern const lr_sparse_kernels FOR_EACH_TYPE(, lr_cpu_sparse);
 extern const lr_direct_kernels FOR_EACH_TYPE(, lr_cpu_direct);
 extern const lr_direct_kernels FOR_EACH_TYPE(, lr_cpu_pivoted);
+extern const lr_inverse_tile_kernels FOR_EACH_TYPE(, lr_cpu_inverse_tile);
 extern const lr_delayed_kernels FOR_EACH_TYPE(, lr_cpu_delayed);
 extern const lr_algebra_kernels FOR_EACH_TYPE(, lr_cpu_algebra);
 extern const lr_product_kernels FOR_EACH_TYPE(, lr_cpu_product);
@@ -65,6 +66,7 @@ void lr_cpu_open(linrail_context *context, lr_device *device) {
         .direct = {FOR_EACH_TYPE(&, lr_cpu_direct)},
         .pivoted = {FOR_EACH_TYPE(&, lr_cpu_pivoted)},
         .delayed = {FOR_EACH_TYPE(&, lr_cpu_delayed)},
+        .inverse_tile = {FOR_EACH_TYPE(&, lr_cpu_inverse_tile)},
         .algebra = {FOR_EACH_TYPE(&, lr_cpu_algebra)},
         .product = {FOR_EACH_TYPE(&, lr_cpu_product)},
         .krylov = {FOR_EACH_TYPE(&, lr_cpu_krylov)},

@@ -75,6 +75,8 @@ void describe(lr_device *device) {
     device->units = properties.multiProcessorCount;
     device->memory_bytes = static_cast<int64_t>(properties.totalGlobalMem);
     device->rates = nominal_rates(gpu->index);
+    device->maps_pinned_memory =
+        attribute(cudaDevAttrCanUseHostPointerForRegisteredMem, gpu->index);
     gpu->shared_bytes = static_cast<int>(properties.sharedMemPerBlockOptin);
 }
 

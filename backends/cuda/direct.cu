@@ -16,7 +16,8 @@ __global__ void build_links(lr_factors factors) {
         const lr_front &child = factors.fronts[factors.children[front.first_child + slot]];
         const int32_t *positions = factors.positions + child.first_update;
         int first = static_cast<int>(lr_lower_bound(positions, 0, child.updates, span.first));
-        Link link = {0, first, child.updates, child.update, child.first_update};
+        Link link = {0, first, child.updates, lr_passed_update(&factors, &child),
+                     child.first_update};
         for (int row = first; row < child.updates && positions[row] < span.first + span.count;
              row++)
             link.rows |= uint64_t{1} << (positions[row] - span.first);
@@ -38,17 +39,20 @@ __device__ T scaled(T value, double first, double second) {
 
 /* Fills each pivot's column of one half of the panels from the matrix, whose values are of type V.
  * The second half's column is the conjugate of the pivot's row. So is the first half's, if the
- * matrix is Hermitian. */
+ * matrix is Hermitian. The pivots are the factors' steps, all in the band if that has columns. */
 template <class T, class V>
-__global__ void place_entries(lr_factors factors, int half) {
+__global__ void place_entries(lr_factors factors, lr_band band, int half) {
     const lr_graph &pattern = factors.matrix.pattern;
-    if (global_team() >= pattern.size)
+    if (global_team() >= factors.end_step - factors.first_step)
         return;
-    int32_t pivot = static_cast<int32_t>(global_team());
+    int32_t pivot = factors.first_step + static_cast<int32_t>(global_team());
+    if (band.columns == 0 && factors.front_of[pivot] < 0)
+        return;
     const lr_side own = half ? factors.rows : factors.columns;
     const lr_side others = half ? factors.columns : factors.rows;
     RowShare share = share_of_row(pattern, own.order[pivot]);
-    const lr_front front = factors.fronts[factors.front_of[pivot]];
+    const lr_front front =
+        band.columns > 0 ? band.trailing : factors.fronts[factors.front_of[pivot]];
     const V *values = static_cast<const V *>(factors.matrix.values);
     T *column = panel_entry<T>(factors, front, 0, pivot - front.first_column, half);
     for (int64_t entry = share.first; entry < share.end; entry += ROW_LANES) {
@@ -71,14 +75,30 @@ void reset_counters(lr_device *device, const lr_factors *factors) {
     device->services->zero(device, factors->counters, sizeof(int32_t) * factors->counter_count);
 }
 
+/* A band of updates has no steps, and a second half only for LU. */
+template <class T>
+void fill_panels(lr_device *device, const lr_factors &factors, const lr_band &band) {
+    bool has_steps = factors.end_step > factors.first_step;
+    size_t halves = factors.kind == LR_LU || (factors.kind != LR_CHOLESKY && has_steps) ? 2 : 1;
+    device->services->zero(device, factors.panels, halves * sizeof(T) * factors.panel_entries);
+    auto *kernel = factors.values_are_wide ? place_entries<T, Wide<T>> : place_entries<T, T>;
+    for (int half = 0; half <= (factors.kind == LR_LU); half++)
+        launch(device, kernel, grid_of_teams(factors.end_step - factors.first_step), factors, band,
+               half);
+}
+
 template <class T>
 void begin(lr_device *device, const lr_factors *factors) {
     reset_counters(device, factors);
-    size_t halves = factors->kind == LR_CHOLESKY ? 1 : 2;
-    device->services->zero(device, factors->panels, halves * sizeof(T) * factors->panel_entries);
-    auto *kernel = factors->values_are_wide ? place_entries<T, Wide<T>> : place_entries<T, T>;
-    for (int half = 0; half <= (factors->kind == LR_LU); half++)
-        launch(device, kernel, grid_of_teams(factors->matrix.pattern.size), *factors, half);
+    fill_panels<T>(device, *factors, lr_band{});
+}
+
+template <class T>
+void start_band(lr_device *device, const lr_factors *factors, const lr_band *band) {
+    lr_factors view = lr_band_view(factors, band);
+    view.first_step = band->trailing.first_column;
+    view.end_step = view.first_step + (band->trailing.pivots > 0 ? band->columns : 0);
+    fill_panels<T>(device, view, *band);
 }
 
 template <class T>
@@ -127,14 +147,23 @@ constexpr lr_front_shape pivoted_shape() {
     return shape;
 }
 
-template <class T>
-const lr_direct_kernels CHOLESKY = {
-    front_shape(),          prepare,  begin<T>, SubtreeKernels<T>::factor,
-    TileKernels<T>::factor, solve<T>, nullptr};
+template <class T, class Tiles>
+const lr_band_kernels BANDS = {start_band<T>, BandUpdates<T>::add, BandUpdates<T>::subtract,
+                               Tiles::finish_band, BandSolve<T>::run};
 
 template <class T>
-const lr_direct_kernels PIVOTED = {pivoted_shape<T>(),        prepare,  begin<T>, nullptr,
-                                   PivotedKernels<T>::factor, solve<T>, nullptr};
+const lr_direct_kernels CHOLESKY = {front_shape(),
+                                    prepare,
+                                    begin<T>,
+                                    SubtreeKernels<T>::factor,
+                                    TileKernels<T>::factor,
+                                    solve<T>,
+                                    &BANDS<T, TileKernels<T>>};
+
+template <class T>
+const lr_direct_kernels PIVOTED = {
+    pivoted_shape<T>(),          prepare, begin<T>, nullptr, PivotedKernels<T>::factor, solve<T>,
+    &BANDS<T, PivotedKernels<T>>};
 
 } // namespace
 

@@ -141,10 +141,13 @@ __device__ void form_halves(Tile<T> &tile, Pipeline<T> &pipeline) {
 
 template <class T>
 __global__ void __launch_bounds__(TILE_THREADS, sizeof(T) > 8 ? 2 : 4)
-    factor_pivoted_tile(const __grid_constant__ lr_factors factors) {
+    factor_pivoted_tile(const __grid_constant__ lr_factors factors,
+                        const __grid_constant__ lr_band band) {
     extern __shared__ int4 shared[];
     auto &memory = *reinterpret_cast<TileMemory<T> *>(shared);
-    Tile<T> tile(factors, factors.factor_tasks[take_ticket(factors, TILE_TICKET)]);
+    Tile<T> tile = next_tile<T>(factors, band);
+    if (tile.task.row < tile.task.column)
+        return;
     form_halves(tile, memory.pipeline);
     if (!tile.has_pivots())
         return;
@@ -172,7 +175,15 @@ int PivotedKernels<T>::shared_bytes() {
 template <class T>
 void PivotedKernels<T>::factor(lr_device *device, const lr_factors *factors, int64_t first,
                                int64_t end) {
-    launch(device, factor_pivoted_tile<T>, {end - first, TILE_THREADS, shared_bytes()}, *factors);
+    launch(device, factor_pivoted_tile<T>, {end - first, TILE_THREADS, shared_bytes()}, *factors,
+           lr_band{});
+}
+
+template <class T>
+void PivotedKernels<T>::finish_band(lr_device *device, const lr_factors *factors,
+                                    const lr_band *band) {
+    launch(device, factor_pivoted_tile<T>, {tiles_in(*band), TILE_THREADS, shared_bytes()},
+           open_band(device, factors, band), *band);
 }
 
 INSTANTIATE_FOR_SCALARS(PivotedKernels);

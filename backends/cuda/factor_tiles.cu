@@ -82,10 +82,12 @@ __device__ void finish_below(const Tile<T> &tile, SharedMatrix<T> l, SharedMatri
 
 template <class T>
 __global__ void __launch_bounds__(TILE_THREADS, sizeof(T) > 8 ? 2 : 4)
-    factor_tile(const __grid_constant__ lr_factors factors) {
+    factor_tile(const __grid_constant__ lr_factors factors, const __grid_constant__ lr_band band) {
     extern __shared__ int4 shared[];
     auto &memory = *reinterpret_cast<TileMemory<T> *>(shared);
-    const Tile<T> tile(factors, factors.factor_tasks[take_ticket(factors, TILE_TICKET)]);
+    const Tile<T> tile = next_tile<T>(factors, band);
+    if (tile.task.row < tile.task.column)
+        return;
     Patch<T> sum;
     form_tile(tile, memory.pipeline, sum);
     if (!tile.has_pivots()) {
@@ -113,7 +115,15 @@ int TileKernels<T>::shared_bytes() {
 template <class T>
 void TileKernels<T>::factor(lr_device *device, const lr_factors *factors, int64_t first,
                             int64_t end) {
-    launch(device, factor_tile<T>, {end - first, TILE_THREADS, shared_bytes()}, *factors);
+    launch(device, factor_tile<T>, {end - first, TILE_THREADS, shared_bytes()}, *factors,
+           lr_band{});
+}
+
+template <class T>
+void TileKernels<T>::finish_band(lr_device *device, const lr_factors *factors,
+                                 const lr_band *band) {
+    launch(device, factor_tile<T>, {tiles_in(*band), TILE_THREADS, shared_bytes()},
+           open_band(device, factors, band), *band);
 }
 
 INSTANTIATE_FOR_SCALARS(TileKernels);

@@ -86,6 +86,22 @@ __device__ inline void await_with_block(const int32_t *counter, int count) {
     __syncthreads();
 }
 
+__host__ __device__ inline int tile_columns(const lr_band &band) {
+    return (band.columns + TILE - 1) / TILE;
+}
+
+/* With those above the diagonal. */
+inline int64_t tiles_in(const lr_band &band) {
+    return int64_t{tile_columns(band)} * lr_tile_rows(&band.trailing, TILE);
+}
+
+/* The view for a kernel that takes tickets and counts within a band. */
+inline lr_factors open_band(lr_device *device, const lr_factors *factors, const lr_band *band) {
+    device->services->zero(device, factors->counters,
+                           sizeof(int32_t) * lr_band_counters(&band->trailing, TILE));
+    return lr_band_view(factors, band);
+}
+
 /* The launchers, each instantiated for the four scalar types in its own file. */
 template <class T>
 struct SubtreeKernels {
@@ -96,12 +112,14 @@ template <class T>
 struct TileKernels {
     static int shared_bytes();
     static void factor(lr_device *device, const lr_factors *factors, int64_t first, int64_t end);
+    static void finish_band(lr_device *device, const lr_factors *factors, const lr_band *band);
 };
 
 template <class T>
 struct PivotedKernels {
     static int shared_bytes();
     static void factor(lr_device *device, const lr_factors *factors, int64_t first, int64_t end);
+    static void finish_band(lr_device *device, const lr_factors *factors, const lr_band *band);
 };
 
 /* A step's column of D^-1, in the rows before, at and after it. */
@@ -124,6 +142,20 @@ struct TileSolve {
 template <class T>
 struct WideSolve {
     static void run(lr_device *device, const lr_factors &factors, const lr_front_solve &job);
+};
+
+template <class T>
+struct BandUpdates {
+    static void add(lr_device *device, const lr_factors *factors, const lr_update_columns *child,
+                    const lr_band *band);
+    static void subtract(lr_device *device, const lr_factors *factors, const lr_band *finished,
+                         const lr_band *band);
+};
+
+template <class T>
+struct BandSolve {
+    static void run(lr_device *device, const lr_factors *factors, const lr_band *band,
+                    const lr_front_solve *job);
 };
 
 /* With pivoting the factored matrix is L R^H, from the panels' two halves, and its adjoint is R

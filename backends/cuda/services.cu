@@ -107,6 +107,16 @@ void release_pinned(lr_device *device, void *memory) {
     gpu->check(cudaFreeHost(memory));
 }
 
+bool pin(lr_device *device, void *memory, size_t bytes) {
+    CurrentGpu gpu(device);
+    return unless_failed(cudaHostRegister(memory, bytes, cudaHostRegisterDefault), memory);
+}
+
+void unpin(lr_device *device, void *memory) {
+    CurrentGpu gpu(device);
+    gpu->check(cudaHostUnregister(memory));
+}
+
 lr_residence locate(lr_device *device, const void *memory) {
     CurrentGpu gpu(device);
     cudaPointerAttributes attributes = {};
@@ -282,4 +292,6 @@ const lr_device_services CUDA_SERVICES = {close_device,
                                           release_timer,
                                           is_pinned,
                                           copy_lines,
-                                          follow};
+                                          follow,
+                                          pin,
+                                          unpin};

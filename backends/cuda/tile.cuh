@@ -15,9 +15,8 @@ struct Tile {
     int half = 0;  // of the panels and updates, that the tile lies in
     int right = 0; // the half of the panels that holds its products' right operand
 
-    __device__ Tile(const lr_factors &plan, lr_tile_task own)
-        : factors(plan), front(plan.fronts[own.front]), task(own),
-          rows(lr_tile_span(&front, TILE, own.row)),
+    __device__ Tile(const lr_factors &plan, const lr_front &whole, lr_tile_task own)
+        : factors(plan), front(whole), task(own), rows(lr_tile_span(&front, TILE, own.row)),
           columns(lr_tile_span(&front, TILE, own.column)) {
     }
 
@@ -48,16 +47,33 @@ struct Tile {
     }
 };
 
+__device__ inline lr_tile_task tile_task(int row, int column) {
+    return {0, static_cast<uint16_t>(row), static_cast<uint16_t>(column)};
+}
+
+/* The block's task: from the list, or in a band with columns from that band's rectangle of tiles,
+ * column by column. Then it may lie above the diagonal. */
+template <class T>
+__device__ Tile<T> next_tile(const lr_factors &factors, const lr_band &band) {
+    int ticket = take_ticket(factors, TILE_TICKET);
+    if (band.columns == 0) {
+        lr_tile_task task = factors.factor_tasks[ticket];
+        return {factors, factors.fronts[task.front], task};
+    }
+    int rows = lr_tile_rows(&band.trailing, TILE);
+    return {factors, band.trailing, tile_task(ticket % rows, ticket / rows)};
+}
+
 /* The patch holds the tile's negative, so that products are added to it. */
 template <class T>
-__device__ void load_entries(const Tile<T> &tile, Patch<T> &sum) {
+__device__ void load_entries(const Tile<T> &tile, bool is_in_panel, Patch<T> &sum) {
     using P = Patch<T>;
 #pragma unroll
     for (int j = 0; j < P::COLUMNS; j++) {
         const T *column = tile.in_panel(0, P::column(j));
 #pragma unroll
         for (int i = 0; i < P::ROWS; i++) {
-            bool is_stored = tile.has_pivots() && tile.holds(P::row(i), P::column(j));
+            bool is_stored = is_in_panel && tile.holds(P::row(i), P::column(j));
             sum.at[i][j] = is_stored ? -load_fresh(column + P::row(i)) : T();
         }
     }
@@ -128,7 +144,7 @@ __device__ void add_left_tiles(const Tile<T> &tile, bool wanted, Pipeline<T> &pi
 template <class T>
 __device__ void form_tile(const Tile<T> &tile, Pipeline<T> &pipeline, Patch<T> &sum) {
     bool wanted = tile.holds(Patch<T>::warp_row(), Patch<T>::warp_column());
-    load_entries(tile, sum);
+    load_entries(tile, tile.has_pivots(), sum);
     if (wanted)
         gather_children(tile, sum);
     add_left_tiles(tile, wanted, pipeline, sum);

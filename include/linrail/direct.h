@@ -33,6 +33,13 @@ typedef enum linrail_pivoting {
     LINRAIL_PIVOTING_DELAYED = 2
 } linrail_pivoting;
 
+/* How factors in hybrid memory are applied. */
+typedef enum linrail_solve_route {
+    LINRAIL_SOLVE_IN_PLACE = 0, /* the memory is not hybrid, or nothing has been solved */
+    LINRAIL_SOLVE_ON_HOST = 1,
+    LINRAIL_SOLVE_STREAMED = 2 /* the GPU reads them from host memory */
+} linrail_solve_route;
+
 typedef struct linrail_direct_options {
     size_t struct_size;
     int32_t method;   /* a linrail_direct_method */
@@ -76,6 +83,10 @@ typedef struct linrail_direct_result {
     int64_t gmres_iterations; /* in the latest solve */
     int32_t pivoting;         /* the linrail_pivoting in use; LINRAIL_PIVOTING_AUTO for Cholesky */
     int32_t factor_precision; /* the linrail_precision of the factors */
+    /* More on the host, if a GPU has no room for the factors (hybrid memory); and otherwise 0. */
+    int64_t predicted_host_bytes;
+    int32_t solve_route; /* the linrail_solve_route of the latest substitution */
+    int32_t reserved;
 } linrail_direct_result;
 
 typedef struct linrail_direct linrail_direct;
@@ -95,7 +106,8 @@ linrail_status linrail_direct_analyze(linrail_direct *plan, const linrail_sparse
 
 /* Factors the analyzed pattern with `values`, which are in the order and of the type of the
  * analyzed matrix's. The plan keeps its own copy. The first factorization takes the predicted
- * memory, or refuses at once if that is over the limit. */
+ * memory, or refuses at once if that is over the limit. Factors that a GPU has no room for are
+ * kept in host memory. */
 linrail_status linrail_direct_factor(linrail_direct *plan, const void *values,
                                      linrail_memory memory);
 

@@ -10,6 +10,8 @@ static const double SHARE_OF_PEAK = 0.4;
 static const double BYTES_PER_CORE_SECOND = 4e9;
 static const double HOST_BYTES_PER_SECOND = 60e9;
 static const double LINK_BYTES_PER_SECOND = 10e9;
+static const double MAPPED_BYTES_PER_SECOND = 20e9; /* that kernels read from the host */
+static const double KEPT_BYTES_PER_SECOND = 3e9;    /* to pin, to fill, and to read a dozen times */
 static const double GPU_START_SECONDS = 0.4;
 static const double GPU_JOB_SECONDS = 2e-3; /* allocation, launches and waits */
 static const double GPU_STEP_SECONDS = 1e-6;
@@ -18,19 +20,26 @@ double lr_peak_flops(const lr_device_rates *rates, linrail_scalar scalar) {
     return lr_is_single(scalar) ? rates->single_flops : rates->double_flops;
 }
 
+static double host_bandwidth(int64_t threads) {
+    return fmin(HOST_BYTES_PER_SECOND, BYTES_PER_CORE_SECOND * (double)threads);
+}
+
+double lr_host_reading_advantage(int64_t cores) {
+    return host_bandwidth(cores) / MAPPED_BYTES_PER_SECOND;
+}
+
 double lr_cpu_seconds(const lr_job *job, const lr_device_rates *rates, int64_t threads) {
-    double bandwidth = fmin(HOST_BYTES_PER_SECOND, BYTES_PER_CORE_SECOND * (double)threads);
     double transfer = job->input_on_gpu ? job->input_bytes / LINK_BYTES_PER_SECOND : 0;
     return job->flops / (SHARE_OF_PEAK * lr_peak_flops(rates, job->scalar)) +
-           job->memory_bytes / bandwidth + transfer;
+           job->memory_bytes / host_bandwidth(threads) + transfer;
 }
 
 double lr_gpu_seconds(const lr_job *job, const lr_device_rates *rates, bool is_started) {
     double transfer = job->input_on_gpu ? 0 : job->input_bytes / LINK_BYTES_PER_SECOND;
     return job->flops / (SHARE_OF_PEAK * lr_peak_flops(rates, job->scalar)) +
            job->memory_bytes / (SHARE_OF_PEAK * rates->bytes_per_second) + transfer +
-           job->serial_steps * GPU_STEP_SECONDS + GPU_JOB_SECONDS +
-           (is_started ? 0 : GPU_START_SECONDS);
+           job->bytes_kept_on_host / KEPT_BYTES_PER_SECOND + job->serial_steps * GPU_STEP_SECONDS +
+           GPU_JOB_SECONDS + (is_started ? 0 : GPU_START_SECONDS);
 }
 
 void lr_set_choice(lr_choice *choice, lr_device *device, const char *format, ...) {

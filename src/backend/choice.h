@@ -13,11 +13,15 @@ typedef struct lr_job {
     double input_bytes;  /* that must reach the device, or come back */
     double serial_steps; /* that follow one another however wide the device is */
     bool input_on_gpu;
+    double bytes_kept_on_host; /* of what a GPU makes and reads again, for lack of room */
 } lr_job;
 
 /* The cost model: seconds from the input, where it lies, to the result. */
 double lr_cpu_seconds(const lr_job *job, const lr_device_rates *rates, int64_t threads);
 double lr_gpu_seconds(const lr_job *job, const lr_device_rates *rates, bool is_started);
+
+/* How many times faster so many cores read the host's memory than a GPU's kernels do. */
+double lr_host_reading_advantage(int64_t cores);
 
 enum {
     LR_REASON_CAPACITY = 640

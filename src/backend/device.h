@@ -88,12 +88,16 @@ typedef struct lr_device_services {
     void (*copy_lines)(lr_device *device, lr_lane lane, const lr_lines_copy *copy);
     /* A lane's later work waits for the leader's work so far. */
     void (*follow)(lr_device *device, lr_lane lane, lr_lane leader);
+    /* Pins the host's own memory, or returns false. */
+    bool (*pin)(lr_device *device, void *memory, size_t bytes);
+    void (*unpin)(lr_device *device, void *memory);
 } lr_device_services;
 
 struct lr_device {
     linrail_context *context; /* opaque to a plug-in */
     void *state;              /* the back end's own */
     bool is_host;
+    bool maps_pinned_memory; /* at the host's own addresses */
     char name[16];
     char description[LR_DEVICE_TEXT_CAPACITY];
     char libraries[LR_DEVICE_TEXT_CAPACITY];

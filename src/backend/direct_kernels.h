@@ -95,6 +95,10 @@ typedef struct lr_factors {
     const int32_t *update_rows; /* ascending steps */
     const int32_t *positions;   /* of each update row among the parent's rows */
 
+    /* If not NULL: for each front, where in `updates` its parent finds its update, which the driver
+     * may have moved. Within a subtree that is the front's own `update`. */
+    const int64_t *passed_updates;
+
     const lr_subtree *subtrees;
     const lr_tile_task *factor_tasks;
     const lr_tile_task *forward_tasks;  /* tile rows, children first */
@@ -212,7 +216,8 @@ typedef struct lr_direct_kernels {
 
 /* The host's solve with the factors of a back end that inverts its diagonal tiles. For Cholesky
  * such a tile's lower triangle is L^-1, in tiled fronts only. With pivoting the matrix is L R^H,
- * from the panels' two halves, and their whole diagonal tiles are L^-1 and R^-1. */
+ * from the panels' two halves, and their whole diagonal tiles are L^-1 and R^-1. It makes both
+ * sweeps, for one right-hand side. */
 typedef struct lr_inverse_tile_kernels {
     void (*solve)(lr_device *host, const lr_factors *factors, int32_t tile,
                   const lr_front_solve *job);
@@ -303,6 +308,11 @@ LR_INLINE int64_t lr_update_column(int32_t order, int32_t tile, int32_t column) 
 
 LR_INLINE int64_t lr_update_entries(int32_t order, int32_t tile) {
     return order == 0 ? 0 : lr_update_column(order, tile, order - 1) + order;
+}
+
+LR_INLINE int64_t lr_passed_update(const lr_factors *factors, const lr_front *child) {
+    return factors->passed_updates ? factors->passed_updates[child - factors->fronts]
+                                   : child->update;
 }
 
 LR_INLINE int32_t lr_step_of_row(const lr_front *front, const int32_t *update_rows, int32_t row) {

@@ -53,6 +53,10 @@ int lr_machine_cores(void) {
     return (int)lr_min(omp_get_max_threads(), cores_by_quota());
 }
 
+int lr_machine_processors(void) {
+    return (int)lr_min(omp_get_num_procs(), cores_by_quota());
+}
+
 int64_t lr_machine_memory(void) {
     int64_t installed = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     int64_t allowed = read_number("/sys/fs/cgroup/memory/memory.limit_in_bytes", "", installed);

@@ -8,6 +8,9 @@
 /* The cores that the process may use, by affinity, its control group and OMP_NUM_THREADS. */
 int lr_machine_cores(void);
 
+/* The same, whatever OpenMP is told to use. */
+int lr_machine_processors(void);
+
 int64_t lr_machine_memory(void);
 
 /* What the process can still take without swapping or passing its control group's limit. */

@@ -30,9 +30,10 @@ typedef struct lr_engine {
 /* What `place` tells the plan. */
 typedef struct lr_engine_needs {
     int64_t update_vector_rows;
-    int64_t other_device_bytes; /* that `start` takes on the plan's device */
-    int64_t host_bytes;         /* that it takes on the host, for a GPU's factors */
-    int32_t most_solve_width;   /* or 0 for the kernels' own */
+    int64_t other_device_bytes;  /* that `start` takes on the plan's device */
+    int64_t host_bytes;          /* that it takes on the host, for a GPU's factors */
+    int32_t most_solve_width;    /* or 0 for the kernels' own */
+    int32_t most_single_columns; /* up to so many right-hand sides are faster one by one */
 } lr_engine_needs;
 
 /* All factors on the plan's device. */

@@ -129,13 +129,23 @@ linrail_status lr_factor_resident(linrail_direct *plan) {
     return LINRAIL_OK;
 }
 
+/* Other plans may have taken the GPU's memory since the analysis, or given it back. */
+static linrail_status fit_to_room(linrail_direct *plan) {
+    if (plan->storage.memory || plan->choice.device->is_host || !plan->is_shaped)
+        return LINRAIL_OK;
+    int64_t room = lr_plan_room(plan);
+    bool is_short = room < plan->room_when_placed && room < plan->result.predicted_bytes;
+    bool has_grown = room > plan->room_when_placed && plan->engine == &lr_hybrid_engine;
+    return is_short || has_grown ? lr_plan_shape(plan) : LINRAIL_OK;
+}
+
 static linrail_status load_values(linrail_direct *plan, lr_device *holder, const void *values) {
     linrail_context *context = plan->context;
     lr_device *device = plan->choice.device;
     LR_TRY(lr_progress(context, "factor", 0));
+    LR_TRY(fit_to_room(plan));
     if (!plan->resident.storage.memory)
-        LR_TRY(lr_account_check(context, lr_device_account(device), plan->result.predicted_bytes,
-                                "the factorization"));
+        LR_TRY(lr_plan_check_room(plan));
     linrail_stage stage = lr_stage_begin(context, "factor", device->name);
     linrail_status status = lr_resident_load(&plan->resident, holder, values);
     lr_stage_add(context, &plan->ledger, stage);

@@ -130,14 +130,17 @@ static linrail_status solve_column(gmres *state) {
     return LINRAIL_OK;
 }
 
+int64_t lr_gmres_bytes(const linrail_direct *plan) {
+    return (2 * MOST_ITERATIONS + 1) * (int64_t)linrail_scalar_size(plan->view.scalar) * plan->size;
+}
+
 linrail_status lr_correct_by_gmres(const lr_operators *use) {
     linrail_direct *plan = use->plan;
     lr_device *device = plan->choice.device;
     const lr_solve_space *space = use->space;
     int64_t value_size = (int64_t)linrail_scalar_size(plan->view.scalar);
     gmres state = {.use = *use, .vector_bytes = value_size * plan->size};
-    LR_TRY(lr_buffer_reserve(&plan->krylov_storage, device,
-                             (2 * MOST_ITERATIONS + 1) * state.vector_bytes, "GMRES"));
+    LR_TRY(lr_buffer_reserve(&plan->krylov_storage, device, lr_gmres_bytes(plan), "GMRES"));
     state.use.space = &plan->single;
     state.vectors = plan->krylov_storage.memory;
     lr_strided vector = {basis(&state, 0), 1, 1, NULL};

@@ -13,6 +13,7 @@ enum {
 typedef struct front_role {
     double work;      /* of its subtree */
     double path_work; /* along the heaviest path down from it */
+    int64_t entries;  /* in its subtree's panels */
     int32_t depth;
     bool is_tiled;
 } front_role;
@@ -22,6 +23,7 @@ typedef struct placer {
     lr_front_tree *tree;
     lr_schedule *schedule;
     front_role *roles;
+    int64_t most_thin_entries;
 } placer;
 
 /* A front joins a subtree while that is light, or so thin that sharing it out would gain little. */
@@ -32,18 +34,23 @@ static void choose_tiled_fronts(const placer *place, int64_t units) {
     double light = total / (double)(SUBTREES_PER_UNIT * units);
     light = fmax(shape->least_subtree_work, fmin(light, shape->most_subtree_work));
     for (int32_t index = 0; index < tree->front_count; index++) {
-        const lr_front *front = &tree->fronts[index];
+        lr_front *front = &tree->fronts[index];
+        front->first_counter = 0;
+        front->awaited_tiles = 0;
         front_role *role = &place->roles[index];
         double work = lr_front_flops(front->pivots, front->updates) + shape->front_cost;
         int32_t rows = front->pivots + front->updates;
         role->work += work;
         role->path_work += work;
-        bool is_thin = rows <= shape->tile && role->work <= 1.5 * role->path_work;
+        role->entries += (int64_t)rows * front->pivots;
+        bool is_thin = rows <= shape->tile && role->work <= 1.5 * role->path_work &&
+                       role->entries <= place->most_thin_entries;
         role->is_tiled |= rows > shape->subtree_rows || (role->work > light && !is_thin);
         if (front->parent == NONE)
             continue;
         front_role *parent = &place->roles[front->parent];
         parent->work += role->work;
+        parent->entries += role->entries;
         parent->path_work = fmax(parent->path_work, role->path_work);
         parent->is_tiled |= role->is_tiled;
     }
@@ -155,6 +162,13 @@ static void place_level_updates(const placer *place) {
     schedule->update_entries += region;
 }
 
+void lr_count_tasks(const lr_front *front, int32_t tile, lr_schedule *schedule) {
+    int64_t rows = lr_tile_rows(front, tile);
+    schedule->factor_count += rows * (rows + 1) / 2;
+    schedule->forward_count += rows;
+    schedule->backward_count += lr_pivot_tiles(front, tile);
+}
+
 static void count_tiles(const placer *place, lr_front *front) {
     lr_schedule *schedule = place->schedule;
     int32_t tile = place->shape->tile;
@@ -163,9 +177,7 @@ static void count_tiles(const placer *place, lr_front *front) {
     front->first_counter = (int32_t)schedule->counter_count;
     schedule->link_count += rows * front->child_count;
     schedule->counter_count += lr_counter_count(front, tile);
-    schedule->factor_count += rows * (rows + 1) / 2;
-    schedule->forward_count += rows;
-    schedule->backward_count += lr_pivot_tiles(front, tile);
+    lr_count_tasks(front, tile, schedule);
     if (front->parent != NONE)
         place->tree->fronts[front->parent].awaited_tiles +=
             (int32_t)rows - lr_pivot_tiles(front, tile);
@@ -182,6 +194,8 @@ static void place_panels(const placer *place) {
             front->pivots + front->gap + (int32_t)lr_round_up(front->updates, alignment);
         front->panel = lr_round_up(schedule->panel_entries, alignment);
         schedule->panel_entries = front->panel + (int64_t)front->stride * front->pivots;
+        schedule->read_entries +=
+            front->pivots * (2 * (int64_t)front->updates + front->pivots + 1) / 2;
         if (is_tiled)
             count_tiles(place, front);
     }
@@ -206,13 +220,20 @@ static linrail_status place_all(lr_pool *pool, const placer *place, int64_t unit
     return LINRAIL_OK;
 }
 
-linrail_status lr_place_fronts(lr_pool *pool, const lr_front_shape *shape, int64_t units,
-                               lr_front_tree *tree, lr_schedule *schedule) {
+linrail_status lr_place_fronts_finely(lr_pool *pool, const lr_front_shape *shape, int64_t units,
+                                      int64_t most_thin_entries, lr_front_tree *tree,
+                                      lr_schedule *schedule) {
     *schedule = (lr_schedule){.counter_count = LR_TICKET_COUNTERS};
-    placer place = {shape, tree, schedule, LR_ZEROS(pool, front_role, tree->front_count)};
+    placer place = {shape, tree, schedule, LR_ZEROS(pool, front_role, tree->front_count),
+                    most_thin_entries};
     if (!place.roles)
         return LINRAIL_OUT_OF_MEMORY;
     linrail_status status = place_all(pool, &place, units);
     lr_free(pool->context, place.roles);
     return status;
+}
+
+linrail_status lr_place_fronts(lr_pool *pool, const lr_front_shape *shape, int64_t units,
+                               lr_front_tree *tree, lr_schedule *schedule) {
+    return lr_place_fronts_finely(pool, shape, units, INT64_MAX, tree, schedule);
 }

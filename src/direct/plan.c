@@ -94,6 +94,7 @@ static void forget_factorization(linrail_direct *plan) {
 void lr_plan_drop_shape(linrail_direct *plan) {
     lr_device *host = lr_cpu(plan->context);
     plan->is_shaped = false;
+    plan->result.solve_route = LINRAIL_SOLVE_IN_PLACE;
     plan->state = (lr_plan_state)lr_min(plan->state, LR_PLAN_ANALYZED);
     if (plan->delayed.factors)
         host->delayed[plan->view.scalar]->destroy(host, plan->delayed.factors);
@@ -117,6 +118,7 @@ static void forget_analysis(linrail_direct *plan) {
                                            .flops = NAN,
                                            .executed_flops = NAN,
                                            .predicted_bytes = -1,
+                                           .predicted_host_bytes = -1,
                                            .structural_rank = -1,
                                            .matchings = -1};
     lr_stage_forget(&plan->ledger, "analyze");

@@ -5,8 +5,7 @@
 #include "backend/choice.h"
 #include "backend/delayed_kernels.h"
 #include "backend/vector_kernels.h"
-#include "direct/engine.h"
-#include "direct/fronts_on_device.h"
+#include "direct/hybrid/hybrid.h"
 #include "sparse/resident.h"
 #include <linrail/direct.h>
 
@@ -96,12 +95,14 @@ struct linrail_direct {
     lr_side columns; /* without scales */
     const lr_engine *engine;
     lr_engine_needs needs;
+    int64_t room_when_placed;
     lr_schedule schedule;
     lr_buffer storage;
     lr_factors factors;
     lr_factor_findings *findings;
     lr_solve_space single;
     lr_delayed_path delayed;
+    lr_hybrid hybrid;
 
     /* Taken by the first solve that needs them. */
     lr_buffer wide_storage;
@@ -120,6 +121,10 @@ static inline linrail_scalar lr_factor_scalar(const linrail_direct *plan) {
     if (!plan->route.is_narrow)
         return plan->view.scalar;
     return lr_is_complex(plan->view.scalar) ? LINRAIL_COMPLEX64 : LINRAIL_FLOAT32;
+}
+
+static inline int64_t lr_factor_bytes(const linrail_direct *plan, int64_t values) {
+    return values * (int64_t)linrail_scalar_size(lr_factor_scalar(plan));
 }
 
 /* The device that holds the factors. Vectors and residuals stay on the plan's own. */
@@ -224,8 +229,16 @@ linrail_status lr_plan_shape(linrail_direct *plan);
 
 /* storage.c */
 
-/* The bytes that the fronts and their solves take on the plan's device. */
-int64_t lr_plan_storage_bytes(linrail_direct *plan);
+/* The bytes that the matrix, the fronts and their solves take on the plan's device, and the most
+ * that they may. */
+int64_t lr_plan_device_bytes(linrail_direct *plan);
+int64_t lr_plan_room(const linrail_direct *plan);
+
+/* Whether the predicted memory is within the limits, whatever else is in use. */
+bool lr_plan_could_fit(const linrail_direct *plan);
+
+/* Fails, with both figures, unless there is room for all of it now. */
+linrail_status lr_plan_check_room(linrail_direct *plan);
 
 /* Takes that memory, and brings the analysis there, unless that was done before. */
 linrail_status lr_plan_take_storage(linrail_direct *plan);
@@ -290,6 +303,7 @@ linrail_status lr_refine(const lr_operators *use, const lr_summary *b_columns, d
 
 /* candidate = x + A^-1 residual in the space, with each column solved by GMRES. */
 linrail_status lr_correct_by_gmres(const lr_operators *use);
+int64_t lr_gmres_bytes(const linrail_direct *plan);
 
 /* verify.c and condition.c */
 

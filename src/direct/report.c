@@ -20,6 +20,12 @@ static const char *precision_name(int32_t precision) {
     return names[precision];
 }
 
+static const char *memory_name(const linrail_direct_result *result) {
+    if (result->predicted_host_bytes < 0)
+        return NULL;
+    return result->predicted_host_bytes > 0 ? "hybrid" : "resident";
+}
+
 /* A group is null unless its first member is known. */
 static linrail_figure group_figure(const char *name, const linrail_figure *const *members,
                                    int32_t count) {
@@ -41,6 +47,8 @@ static void list_figures(linrail_direct *plan, linrail_report *report) {
                                             [LINRAIL_ORDERING_ND] = "nd"};
     static const char *const pivotings[] = {
         [LINRAIL_PIVOTING_STATIC] = "static", [LINRAIL_PIVOTING_DELAYED] = "delayed"};
+    static const char *const solve_routes[] = {
+        [LINRAIL_SOLVE_ON_HOST] = "host", [LINRAIL_SOLVE_STREAMED] = "streamed"};
     const linrail_direct_result *result = &plan->result;
     const linrail_figure **list = plan->figure_list;
     for (int figure = 0; figure < LR_MAX_FIGURES; figure++)
@@ -62,6 +70,9 @@ static void list_figures(linrail_direct *plan, linrail_report *report) {
         lr_real_figure("flops", result->flops),
         lr_real_figure("executed_flops", result->executed_flops),
         lr_count_figure("predicted_bytes", result->predicted_bytes),
+        lr_count_figure("predicted_host_bytes", result->predicted_host_bytes),
+        lr_text_figure("memory", memory_name(result)),
+        lr_text_figure("solve_route", solve_routes[result->solve_route]),
         lr_real_figure("backward_error", result->backward_error),
         lr_real_figure("condition_estimate", result->condition_estimate),
         lr_real_figure("log_determinant", result->log_determinant),

@@ -27,6 +27,7 @@ typedef struct lr_schedule {
     int64_t backward_count;
     int64_t slice_count;
     int64_t panel_entries;
+    int64_t read_entries; /* those on and below the diagonals, which one sweep reads */
     int64_t update_entries;
     int64_t scratch_entries; /* for each worker */
     int64_t counter_count;
@@ -38,10 +39,23 @@ typedef struct lr_schedule {
     int32_t level_count;
 } lr_schedule;
 
+/* Once it is placed. */
+static inline bool lr_is_tiled(const lr_front *front) {
+    return front->first_counter >= LR_TICKET_COUNTERS;
+}
+
+/* Adds a tiled front's tasks to the schedule's three counts. */
+void lr_count_tasks(const lr_front *front, int32_t tile, lr_schedule *schedule);
+
 /* Chooses subtrees and levels for `units` cores or multiprocessors, fills in the fronts' places and
  * counts the tasks. This is enough to know the memory. */
 linrail_status lr_place_fronts(lr_pool *pool, const lr_front_shape *shape, int64_t units,
                                lr_front_tree *tree, lr_schedule *schedule);
+
+/* The same, with a limit on the panels of a long thin subtree. Either may follow the other. */
+linrail_status lr_place_fronts_finely(lr_pool *pool, const lr_front_shape *shape, int64_t units,
+                                      int64_t most_thin_entries, lr_front_tree *tree,
+                                      lr_schedule *schedule);
 
 /* Lists the tasks, and cuts them into slices of about `slice_flops`. */
 linrail_status lr_list_tasks(lr_pool *pool, const lr_front_shape *shape, double slice_flops,

@@ -55,10 +55,10 @@ static double last_path_length(const lr_elimination *elimination) {
     return elimination->size - column;
 }
 
-static linrail_status choose_device(linrail_direct *plan, const lr_elimination *elimination) {
+static lr_job describe_job(const linrail_direct *plan, const lr_elimination *elimination) {
     linrail_scalar scalar = lr_factor_scalar(plan);
     double value_bytes = (double)linrail_scalar_size(scalar);
-    lr_job job = {
+    return (lr_job){
         .scalar = scalar,
         .flops = plan->result.flops,
         .memory_bytes = PASSES_OVER_FACTOR * value_bytes * (double)plan->result.factor_nonzeros,
@@ -66,21 +66,36 @@ static linrail_status choose_device(linrail_direct *plan, const lr_elimination *
         .serial_steps = last_path_length(elimination),
         .input_on_gpu = plan->view.value_memory == LINRAIL_MEMORY_DEVICE,
     };
-    if (plan->route.is_delayed && !job.input_on_gpu &&
+}
+
+static linrail_status choose_device(linrail_direct *plan, const lr_job *job) {
+    if (plan->route.is_delayed && !job->input_on_gpu &&
         plan->context->options.device == LINRAIL_DEVICE_AUTO) {
         lr_set_choice(&plan->choice, lr_cpu(plan->context), "delayed pivoting runs on the CPU");
         return LINRAIL_OK;
     }
-    return lr_choose_device(plan->context, &job, &plan->choice);
+    return lr_choose_device(plan->context, job, &plan->choice);
 }
 
 static linrail_status place_by(linrail_direct *plan, const lr_engine *engine) {
     plan->engine = engine;
     plan->needs = (lr_engine_needs){0};
     LR_TRY(engine->place(plan));
-    plan->result.predicted_bytes = lr_resident_bytes(&plan->resident, plan->view.value_memory) +
-                                   lr_plan_storage_bytes(plan) + plan->needs.other_device_bytes;
+    plan->room_when_placed = lr_plan_room(plan);
+    plan->result.predicted_bytes = lr_plan_device_bytes(plan);
+    plan->result.predicted_host_bytes = plan->needs.host_bytes;
     return LINRAIL_OK;
+}
+
+/* Where nothing fits, the plan is left with whichever needs less. */
+static linrail_status place_on_gpu(linrail_direct *plan) {
+    LR_TRY(place_by(plan, &lr_resident_engine));
+    int64_t resident_bytes = plan->result.predicted_bytes;
+    if (resident_bytes <= lr_plan_room(plan))
+        return LINRAIL_OK;
+    LR_TRY(place_by(plan, &lr_hybrid_engine));
+    bool saves = plan->result.predicted_bytes < resident_bytes;
+    return saves ? LINRAIL_OK : place_by(plan, &lr_resident_engine);
 }
 
 static linrail_status shape_fronts(linrail_direct *plan, const lr_elimination *elimination) {
@@ -95,14 +110,37 @@ static linrail_status shape_fronts(linrail_direct *plan, const lr_elimination *e
     LR_TRY(lr_apply_matching(plan, kernels->shape.tile));
     plan->resident.device = plan->choice.device;
     plan->result.executed_flops = flop_weight(plan) * plan->tree.executed_flops;
-    bool is_outer = plan->outer_engine && !plan->route.is_delayed;
-    return place_by(plan, is_outer ? plan->outer_engine : &lr_resident_engine);
+    if (plan->outer_engine && !plan->route.is_delayed)
+        return place_by(plan, plan->outer_engine);
+    return device->is_host ? place_by(plan, &lr_resident_engine) : place_on_gpu(plan);
 }
 
-/* Under `auto`, a job that the GPU cannot hold goes to the CPU. */
+/* Under `auto`, a job goes to the CPU if the GPU cannot hold it, or only too slowly. */
+static bool leaves_gpu(linrail_direct *plan, lr_job job) {
+    linrail_context *context = plan->context;
+    lr_device *cpu = lr_cpu(context);
+    int64_t room = lr_plan_room(plan);
+    if (plan->result.predicted_bytes > room) {
+        lr_set_choice(&plan->choice, cpu, "the GPU would need %s, and has room for %s",
+                      lr_size_text(plan->result.predicted_bytes).text, lr_size_text(room).text);
+        return true;
+    }
+    if (plan->engine != &lr_hybrid_engine)
+        return false;
+    job.bytes_kept_on_host = (double)plan->needs.host_bytes;
+    double gpu_ms = 1e3 * lr_gpu_seconds(&job, &plan->choice.device->rates, true);
+    double cpu_ms = 1e3 * lr_cpu_seconds(&job, &cpu->rates, lr_threads(context));
+    lr_set_choice(&plan->choice, gpu_ms < cpu_ms ? plan->choice.device : cpu,
+                  "predicted %.0f ms on the GPU, which has no room for the factors, and %.0f ms on "
+                  "the CPU",
+                  gpu_ms, cpu_ms);
+    return plan->choice.device == cpu;
+}
+
 static linrail_status choose_and_shape(linrail_direct *plan, const lr_elimination *elimination) {
     linrail_context *context = plan->context;
-    LR_TRY(choose_device(plan, elimination));
+    lr_job job = describe_job(plan, elimination);
+    LR_TRY(choose_device(plan, &job));
     if (plan->choice.device->is_host || context->options.device != LINRAIL_DEVICE_AUTO)
         return shape_fronts(plan, elimination);
     if (!lr_plan_kernels(plan)) {
@@ -111,18 +149,13 @@ static linrail_status choose_and_shape(linrail_direct *plan, const lr_eliminatio
         return shape_fronts(plan, elimination);
     }
     LR_TRY(shape_fronts(plan, elimination));
-    int64_t room = lr_account_room(&context->device_memory);
-    if (plan->result.predicted_bytes <= room)
-        return LINRAIL_OK;
-    lr_set_choice(&plan->choice, lr_cpu(context), "the GPU would need %s, and has room for %s",
-                  lr_size_text(plan->result.predicted_bytes).text, lr_size_text(room).text);
-    return shape_fronts(plan, elimination);
+    return leaves_gpu(plan, job) ? shape_fronts(plan, elimination) : LINRAIL_OK;
 }
 
 /* The lists that grow with the fill. A factor that could never be held is left without them, so
  * that its figures come at once and the factorization refuses it. */
 static linrail_status list_rows_and_tasks(linrail_direct *plan, const lr_graph *graph) {
-    if (plan->result.predicted_bytes > lr_device_account(plan->choice.device)->limit)
+    if (!lr_plan_could_fit(plan))
         return LINRAIL_OK;
     LR_TRY(lr_find_front_rows(&plan->tree_pool, graph, &plan->tree));
     return plan->engine->list(plan);

@@ -40,6 +40,8 @@ static bool needs_transit(const solver *solve, const lr_operand *side) {
 static int32_t choose_width(linrail_direct *plan, int64_t columns) {
     const lr_front_shape *shape = &lr_plan_kernels(plan)->shape;
     int32_t lesser = shape->lesser_solve_width;
+    if (columns <= plan->needs.most_single_columns)
+        return 1;
     int32_t width = (int32_t)lr_min(columns, shape->solve_width);
     if (lesser > 0 && width > 1)
         width = width > 2 * lesser ? shape->solve_width : lesser;

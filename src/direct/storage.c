@@ -67,19 +67,40 @@ static int64_t lay_out(linrail_direct *plan, char *memory) {
     return arena.bytes;
 }
 
-int64_t lr_plan_storage_bytes(linrail_direct *plan) {
-    return lay_out(plan, NULL);
+int64_t lr_plan_device_bytes(linrail_direct *plan) {
+    return lr_resident_bytes(&plan->resident, plan->view.value_memory) + lay_out(plan, NULL) +
+           plan->needs.other_device_bytes;
+}
+
+static int64_t matrix_bytes_held(const linrail_direct *plan) {
+    return plan->resident.storage.bytes + plan->resident.incoming.bytes;
+}
+
+int64_t lr_plan_room(const linrail_direct *plan) {
+    return lr_account_room(lr_device_account(plan->choice.device)) + matrix_bytes_held(plan);
+}
+
+bool lr_plan_could_fit(const linrail_direct *plan) {
+    return plan->result.predicted_bytes <= lr_device_account(plan->choice.device)->limit &&
+           plan->needs.host_bytes <= plan->context->host_memory.limit;
+}
+
+linrail_status lr_plan_check_room(linrail_direct *plan) {
+    linrail_context *context = plan->context;
+    LR_TRY(lr_account_check(context, lr_device_account(plan->choice.device),
+                            plan->result.predicted_bytes - matrix_bytes_held(plan),
+                            "the factorization"));
+    return lr_account_check(context, &context->host_memory, plan->needs.host_bytes,
+                            "a factorization too large for the GPU");
 }
 
 linrail_status lr_plan_take_storage(linrail_direct *plan) {
     if (plan->storage.memory)
         return LINRAIL_OK;
     lr_device *device = plan->choice.device;
-    const char *purpose = "the factorization";
-    if (plan->result.predicted_bytes > lr_device_account(device)->limit)
-        return lr_account_check(plan->context, lr_device_account(device),
-                                plan->result.predicted_bytes, purpose);
-    LR_TRY(lr_buffer_reserve(&plan->storage, device, lr_plan_storage_bytes(plan), purpose));
+    if (!lr_plan_could_fit(plan) || plan->needs.host_bytes > 0)
+        LR_TRY(lr_plan_check_room(plan));
+    LR_TRY(lr_buffer_reserve(&plan->storage, device, lay_out(plan, NULL), "the factorization"));
     lay_out(plan, plan->storage.memory);
     linrail_status status = plan->route.is_delayed ? LINRAIL_OK : plan->engine->start(plan);
     if (status != LINRAIL_OK)

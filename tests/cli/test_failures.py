@@ -72,10 +72,12 @@ class BadInput(WithOldOutputs):
     @on_every_device
     def test_a_factor_beyond_the_limit_is_refused_after_the_analysis(self):
         self.generate("lap2d 150")
-        line = f"{SOLVE} --ordering natural"
-        predicted = self.report("analyze A.mtx --ordering natural")["result"]["predicted_bytes"]
+        order = "--ordering natural"
+        least = "" if self.device == "cpu" else "--device-memory-limit 1M"  # in hybrid memory
+        predicted = self.report(f"analyze A.mtx {order} {least}")["result"]["predicted_bytes"]
         option = "--memory-limit" if self.device == "cpu" else "--device-memory-limit"
-        report = self.assert_refused(f"{line} {option} {predicted - 1}", status="out_of_memory")
+        line = f"{SOLVE} {order} {option} {predicted - 1}"
+        report = self.assert_refused(line, status="out_of_memory")
         self.assertRegex(report["message"], r"needs [\d.]+ MiB .* limit is [\d.]+ MiB")
         self.assertEqual(report["result"]["predicted_bytes"], predicted)
 

@@ -206,7 +206,7 @@ static void each_allocation_and_all_after_it_fail(void **state) {
 
 static void a_factor_beyond_the_limit_is_refused_before_it_is_begun(void **state) {
     (void)state;
-    const int64_t limit = 16 << 20;
+    const int64_t limit = testing_gpu() ? 1 << 20 : 16 << 20; /* too little for hybrid memory */
     linrail_context *context =
         new_context((linrail_context_options){.device = tested_device(),
                                               .memory_limit = testing_gpu() ? 0 : limit,

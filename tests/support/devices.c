@@ -88,18 +88,23 @@ static bool variable_is(const char *name, const char *value) {
     return strcmp(text ? text : "", value) == 0;
 }
 
-int run_on_each_device(struct CMUnitTest *tests, size_t count) {
+int run_on_gpu(struct CMUnitTest *tests, size_t count) {
     if (variable_is("LINRAIL_TEST_DEVICE", "cpu"))
-        return run_on_cpu(tests, count);
+        return 0;
+    bool is_required =
+        variable_is("LINRAIL_TEST_DEVICE", "cuda") || variable_is("LINRAIL_REQUIRE_CUDA", "1");
+    return run_on(LINRAIL_DEVICE_CUDA, is_required, tests, count);
+}
+
+int run_on_each_device(struct CMUnitTest *tests, size_t count) {
     if (variable_is("LINRAIL_TEST_DEVICE", "cuda"))
-        return run_on(LINRAIL_DEVICE_CUDA, true, tests, count);
-    if (!variable_is("LINRAIL_TEST_DEVICE", "")) {
+        return run_on_gpu(tests, count);
+    if (!variable_is("LINRAIL_TEST_DEVICE", "cpu") && !variable_is("LINRAIL_TEST_DEVICE", "")) {
         fputs("LINRAIL_TEST_DEVICE must be cpu or cuda\n", stderr);
         return 1;
     }
     int exit_code = run_on_cpu(tests, count);
-    bool needs_gpu = variable_is("LINRAIL_REQUIRE_CUDA", "1");
-    return exit_code | run_on(LINRAIL_DEVICE_CUDA, needs_gpu, tests, count);
+    return exit_code | run_on_gpu(tests, count);
 }
 
 static void destroy_context(void *context) {

@@ -11,12 +11,15 @@
 #include "support/cleanup.h"
 #include "support/testing.h"
 
-/* Both return the program's exit code. The second is for tests that no device bears on. */
+/* All return the program's exit code. The second is for tests that no device bears on, and the
+ * third for those that only a GPU does. */
 #define RUN_ON_EACH_DEVICE(tests) run_on_each_device(tests, LR_COUNT(tests))
 #define RUN_ON_CPU(tests) run_on_cpu(tests, LR_COUNT(tests))
+#define RUN_ON_GPU(tests) run_on_gpu(tests, LR_COUNT(tests))
 
 int run_on_each_device(struct CMUnitTest *tests, size_t count);
 int run_on_cpu(struct CMUnitTest *tests, size_t count);
+int run_on_gpu(struct CMUnitTest *tests, size_t count);
 
 linrail_device_kind tested_device(void);
 bool testing_gpu(void);

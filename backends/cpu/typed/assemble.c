@@ -60,7 +60,7 @@ static void place_entries(const open_front *open, int half, lr_span rows, lr_spa
 static void add_child(const open_front *open, int half, const lr_front *child, lr_span rows,
                       lr_span columns, block target) {
     const int32_t *positions = open->factors->positions + child->first_update;
-    const scalar *update = open->child_updates[half] + child->update;
+    const scalar *update = open->child_updates[half] + lr_passed_update(open->factors, child);
     lr_span from_rows = landing_rows(open->factors, child, rows);
     lr_span from_columns = landing_rows(open->factors, child, columns);
     int32_t end = from_rows.first + from_rows.count;

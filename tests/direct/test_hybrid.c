@@ -1,0 +1,236 @@
+/* Factors that a GPU has no room for. */
+#include "direct/plan.h"
+#include "support/pivoted.h"
+
+typedef struct saved_limit {
+    lr_account *account;
+    int64_t limit;
+} saved_limit;
+
+static void restore_limit(void *data) {
+    const saved_limit *saved = data;
+    saved->account->limit = saved->limit;
+}
+
+/* Until the case or the test ends. */
+static void leave_room(lr_account *account, int64_t bytes) {
+    defer(restore_limit,
+          scratch_copy(&(saved_limit){account, account->limit}, 1, sizeof(saved_limit)));
+    account->limit = account->used + bytes;
+    account->peak = account->used;
+}
+
+static const int64_t AMPLE = (int64_t)1 << 32;
+
+static solver analyzed_within(linrail_context *context, model a, linrail_direct_options options,
+                              int64_t room) {
+    solver s = new_solver(context, a, (sparse_form){0}, options);
+    leave_room(&context->device_memory, room);
+    assert_ok(context, analyze(&s));
+    return s;
+}
+
+/* The room lies `share` of the way from the least that will do to what resident factors take. */
+static solver hybrid_solver(linrail_context *context, model a, linrail_direct_options options,
+                            double share) {
+    solver whole = analyzed_within(context, a, options, AMPLE);
+    solver least = analyzed_within(context, a, options, 1);
+    int64_t fewest = result_of(&least).predicted_bytes;
+    int64_t room = fewest + (int64_t)(share * (double)(result_of(&whole).predicted_bytes - fewest));
+    assert_int_equal(result_of(&whole).predicted_host_bytes, 0);
+    solver s = analyzed_within(context, a, options, room);
+    assert_true(result_of(&s).predicted_host_bytes > 0);
+    assert_true(result_of(&s).predicted_bytes <= room);
+    return s;
+}
+
+static int32_t banded_parts;
+static int32_t whole_parts;
+static int32_t stacks_on_both;
+
+static void note_coverage(const lr_parts *parts) {
+    for (int32_t part = 0; part < parts->count; part++)
+        ++*(parts->list[part].is_banded ? &banded_parts : &whole_parts);
+    stacks_on_both += parts->sizes.stack > 0 && parts->sizes.stack < parts->highest_stack;
+}
+
+/* Nothing is refined, so the factors themselves are on trial. Their sums have the resident order.
+ */
+static void check_against_resident(linrail_context *context, model a,
+                                   linrail_direct_options options) {
+    const double shares[] = {0, 0.1, 0.6};
+    options.skip_check = options.skip_condition = 1;
+    solver resident = factored_solver(context, a, options);
+    block b = random_block(&a, 3);
+    block expected = solve(&resident, &b);
+    block column = random_block(&a, 1);
+    for (size_t share = 0; share < LR_COUNT(shares); share++) {
+        solver s = hybrid_solver(context, a, options, shares[share]);
+        assert_ok(context, factor(&s));
+        note_coverage(&s.plan->hybrid.parts);
+        assert_at_most(fabs(result_of(&s).log_determinant - result_of(&resident).log_determinant),
+                       0);
+        for (linrail_operation operation = 0; operation <= LINRAIL_CONJUGATE_TRANSPOSE;
+             operation++) {
+            block x = solve_with(&s, operation, &column);
+            linrail_scalar scalar = options.factor_precision ? LINRAIL_FLOAT32 : a.scalar;
+            assert_at_most(backward_error(&a, operation, &column, &x), promised_error(scalar));
+        }
+        leave_room(&context->device_memory, AMPLE);
+        block x = solve(&s, &b);
+        assert_int_equal(result_of(&s).solve_route, LINRAIL_SOLVE_STREAMED);
+        assert_same_bits(&x, &expected);
+    }
+}
+
+static void check_definite(linrail_context *context, model a) {
+    check_against_resident(context, a, (linrail_direct_options){0});
+}
+
+static void cholesky_has_the_resident_bits_under_any_limit(void **state) {
+    const shape shapes[] = {SHAPE(cubic_mesh, 22), SHAPE(clover, 410), SHAPE(square_mesh, 150)};
+    check_shapes(*state, shapes, LR_COUNT(shapes), check_definite);
+    assert_true(banded_parts > 0 && whole_parts > 0 && stacks_on_both > 0);
+}
+
+static void check_pivoted(linrail_context *context, const model *pattern,
+                          linrail_symmetry symmetry) {
+    check_against_resident(context, signed_variant(pattern, symmetry), (linrail_direct_options){0});
+}
+
+static void so_have_ldl_and_lu(void **state) {
+    check_variants(*state, &(shape)SHAPE(cubic_mesh, 21), 1, check_pivoted);
+}
+
+static void so_have_paths_forests_and_single_precision(void **state) {
+    model mesh = square_mesh_model(LINRAIL_FLOAT64, 110);
+    check_against_resident(*state, mesh,
+                           (linrail_direct_options){.ordering = LINRAIL_ORDERING_NATURAL});
+    check_against_resident(*state, mesh,
+                           (linrail_direct_options){.factor_precision = LINRAIL_PRECISION_SINGLE});
+    check_definite(*state, islands_model(LINRAIL_FLOAT64, 40));
+}
+
+static model cube(void) {
+    return cubic_mesh_model(LINRAIL_FLOAT64, 22);
+}
+
+static void matched_pivots_are_checked_and_refined_as_ever(void **state) {
+    const linrail_symmetry symmetries[] = {LINRAIL_HERMITIAN, LINRAIL_GENERAL};
+    model pattern = square_mesh_model(LINRAIL_FLOAT64, 110);
+    for (size_t kind = 0; kind < LR_COUNT(symmetries); kind++) {
+        solver s = hybrid_solver(*state, paired_variant(&pattern, symmetries[kind]),
+                                 (linrail_direct_options){0}, 0.3);
+        assert_ok(*state, factor(&s));
+        assert_solves_every_operation(&s, 2);
+        assert_took_the_fast_path(&s);
+    }
+}
+
+static void the_predictions_are_what_is_taken_and_the_report_has_the_bytes(void **state) {
+    linrail_context *context = *state;
+    solver s = hybrid_solver(context, cube(), (linrail_direct_options){0}, 0.3);
+    int64_t on_device = context->device_memory.used;
+    int64_t on_host = context->host_memory.used;
+    assert_ok(context, factor(&s));
+    assert_solves(&s, 1);
+    linrail_direct_result result = result_of(&s);
+    assert_int_equal(context->device_memory.peak - on_device, result.predicted_bytes);
+    assert_int_equal(context->host_memory.used - on_host, result.predicted_host_bytes);
+    assert_true(stage_of(&s, "factor")->bytes_to_host >=
+                result.factor_nonzeros * (int64_t)sizeof(double));
+    int64_t requests = requests_so_far(context);
+    assert_ok(context, factor(&s));
+    assert_solves(&s, 1);
+    assert_int_equal(requests_so_far(context), requests);
+    leave_room(&context->device_memory, AMPLE);
+    assert_solves(&s, 70);
+    assert_true(stage_of(&s, "solve")->bytes_to_device >=
+                2 * result.factor_nonzeros * (int64_t)sizeof(double));
+}
+
+static void the_room_at_the_first_factorization_decides(void **state) {
+    linrail_context *context = *state;
+    solver s = analyzed_within(context, cube(), (linrail_direct_options){0}, AMPLE);
+    leave_room(&context->device_memory, result_of(&s).predicted_bytes - 1);
+    assert_ok(context, factor(&s));
+    assert_true(result_of(&s).predicted_host_bytes > 0);
+    assert_solves(&s, 1);
+
+    s = analyzed_within(context, cube(), (linrail_direct_options){0}, 1);
+    assert_status(context, factor(&s), LINRAIL_OUT_OF_MEMORY);
+    assert_contains(linrail_context_message(context),
+                    lr_size_text(result_of(&s).predicted_bytes).text);
+    leave_room(&context->device_memory, AMPLE);
+    assert_ok(context, factor(&s));
+    assert_int_equal(result_of(&s).predicted_host_bytes, 0);
+    assert_solves(&s, 1);
+}
+
+static void factors_beyond_the_host_too_are_refused_before_they_are_begun(void **state) {
+    linrail_context *context = *state;
+    solver s = hybrid_solver(context, cube(), (linrail_direct_options){0}, 0.3);
+    int64_t needed = result_of(&s).predicted_host_bytes;
+    int64_t requests = requests_so_far(context);
+    leave_room(&context->host_memory, needed - 1);
+    assert_status(context, factor(&s), LINRAIL_OUT_OF_MEMORY);
+    assert_contains(linrail_context_message(context), "too large for the GPU");
+    assert_contains(linrail_context_message(context), lr_size_text(needed).text);
+    assert_int_equal(requests_so_far(context), requests);
+    leave_room(&context->host_memory, AMPLE);
+    assert_ok(context, factor(&s));
+    assert_solves(&s, 1);
+}
+
+static void a_lost_pivot_changes_the_route_or_names_its_row(void **state) {
+    model a = cube();
+    a.entries[77].value = -a.entries[77].value;
+    solver s =
+        hybrid_solver(*state, a, (linrail_direct_options){.method = LINRAIL_METHOD_CHOLESKY}, 0);
+    assert_status(*state, factor(&s), LINRAIL_NOT_POSITIVE_DEFINITE);
+    assert_int_equal(result_of(&s).failed_row, 77);
+
+    s = hybrid_solver(*state, cube(), (linrail_direct_options){0}, 0.3);
+    assert_ok(*state, factor(&s));
+    replace_matrix(&s, a, (sparse_form){0});
+    assert_ok(*state, factor(&s));
+    assert_int_equal(result_of(&s).negative_eigenvalues, 1);
+    assert_true(result_of(&s).predicted_host_bytes > 0);
+    assert_solves(&s, 1);
+}
+
+static void refused_memory_and_cancellation_leave_a_plan_that_works(void **state) {
+    linrail_context *context = *state;
+    lr_account *host = &context->host_memory;
+    solver s = hybrid_solver(context, square_mesh_model(LINRAIL_FLOAT64, 90),
+                             (linrail_direct_options){.ordering = LINRAIL_ORDERING_NATURAL}, 0.5);
+    linrail_status status = LINRAIL_OUT_OF_MEMORY;
+    for (int64_t request = 1; status != LINRAIL_OK; request++) {
+        assert_int_equal(status, LINRAIL_OUT_OF_MEMORY);
+        host->first_refused = host->last_refused = host->requests + request;
+        status = analyze(&s);
+        if (status == LINRAIL_OK && (status = factor(&s)) != LINRAIL_OK)
+            assert_ok(context, factor(&s));
+    }
+    host->last_refused = 0;
+    linrail_context_cancel(context);
+    assert_status(context, factor(&s), LINRAIL_CANCELLED);
+    assert_ok(context, factor(&s));
+    assert_true(result_of(&s).predicted_host_bytes > 0);
+    assert_solves(&s, 1);
+}
+
+int main(void) {
+    struct CMUnitTest tests[] = {
+        cmocka_unit_test(cholesky_has_the_resident_bits_under_any_limit),
+        cmocka_unit_test(so_have_ldl_and_lu),
+        cmocka_unit_test(so_have_paths_forests_and_single_precision),
+        cmocka_unit_test(matched_pivots_are_checked_and_refined_as_ever),
+        cmocka_unit_test(the_predictions_are_what_is_taken_and_the_report_has_the_bytes),
+        cmocka_unit_test(the_room_at_the_first_factorization_decides),
+        cmocka_unit_test(factors_beyond_the_host_too_are_refused_before_they_are_begun),
+        cmocka_unit_test(a_lost_pivot_changes_the_route_or_names_its_row),
+        cmocka_unit_test(refused_memory_and_cancellation_leave_a_plan_that_works),
+    };
+    return RUN_ON_GPU(tests);
+}
