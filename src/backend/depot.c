@@ -50,8 +50,11 @@ static char *chunk_start(const lr_depot *depot, int64_t chunk) {
 
 void lr_depot_close(lr_depot *depot) {
     lr_device *gpu = depot->gpu;
-    for (int64_t chunk = 0; gpu && chunk < chunk_count(depot->bytes); chunk++)
-        if (depot->states[chunk] == PINNED && lr_gpu_is_usable(gpu->context))
+    bool is_usable = gpu && lr_gpu_is_usable(gpu->context);
+    if (is_usable)
+        lr_synchronize(gpu);
+    for (int64_t chunk = 0; is_usable && chunk < chunk_count(depot->bytes); chunk++)
+        if (depot->states[chunk] == PINNED)
             gpu->services->unpin(gpu, chunk_start(depot, chunk));
     lr_buffer_release(&depot->storage);
     *depot = (lr_depot){0};

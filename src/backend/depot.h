@@ -18,7 +18,7 @@ int64_t lr_depot_bytes(int64_t bytes);
 
 linrail_status lr_depot_open(lr_depot *depot, lr_device *gpu, int64_t bytes, const char *purpose);
 
-/* The GPU's work on it must be done. Accepts a zeroed or closed depot. */
+/* Waits for the GPU. Accepts a zeroed or closed depot. */
 void lr_depot_close(lr_depot *depot);
 
 /* Starts a copy between the depot and the GPU, and counts it. A failure is kept until the GPU is
