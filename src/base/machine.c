@@ -39,7 +39,7 @@ static int64_t read_number(const char *path, const char *key, int64_t otherwise)
     return number > 0 ? number : otherwise;
 }
 
-static int64_t cores_by_quota(void) {
+int64_t lr_machine_core_quota(void) {
     char value[LINE_CAPACITY];
     if (!read_entry("/sys/fs/cgroup/cpu.max", "", value, sizeof value))
         return INT32_MAX;
@@ -50,11 +50,11 @@ static int64_t cores_by_quota(void) {
 }
 
 int lr_machine_cores(void) {
-    return (int)lr_min(omp_get_max_threads(), cores_by_quota());
+    return (int)lr_min(omp_get_max_threads(), lr_machine_core_quota());
 }
 
 int lr_machine_processors(void) {
-    return (int)lr_min(omp_get_num_procs(), cores_by_quota());
+    return (int)lr_min(omp_get_num_procs(), lr_machine_core_quota());
 }
 
 int64_t lr_machine_memory(void) {

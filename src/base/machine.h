@@ -11,6 +11,9 @@ int lr_machine_cores(void);
 /* The same, whatever OpenMP is told to use. */
 int lr_machine_processors(void);
 
+/* The cores' worth of time that its control group may use; INT32_MAX if there is no limit. */
+int64_t lr_machine_core_quota(void);
+
 int64_t lr_machine_memory(void);
 
 /* What the process can still take without swapping or passing its control group's limit. */

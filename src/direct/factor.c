@@ -139,6 +139,17 @@ static linrail_status fit_to_room(linrail_direct *plan) {
     return is_short || has_grown ? lr_plan_shape(plan) : LINRAIL_OK;
 }
 
+linrail_status lr_plan_room_for_values(linrail_direct *plan, void **values) {
+    *values = NULL;
+    if (plan->pattern.needs_map || !plan->choice.device->is_host)
+        return LINRAIL_OK;
+    if (!plan->resident.storage.memory)
+        LR_TRY(lr_plan_check_room(plan));
+    LR_TRY(lr_resident_reserve(&plan->resident));
+    *values = plan->resident.matrix.values;
+    return LINRAIL_OK;
+}
+
 static linrail_status load_values(linrail_direct *plan, lr_device *holder, const void *values) {
     linrail_context *context = plan->context;
     lr_device *device = plan->choice.device;

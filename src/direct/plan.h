@@ -258,6 +258,10 @@ linrail_status lr_factor_numerically(linrail_direct *plan, int32_t *bad_pivot);
 /* Factors the resident matrix, by stronger routes until the factors can be trusted. */
 linrail_status lr_factor_resident(linrail_direct *plan);
 
+/* Host memory of the plan's own, where the next factorization takes its values without a copy; or
+ * NULL if it has none such. Writing there spoils the present factors' matrix. */
+linrail_status lr_plan_room_for_values(linrail_direct *plan, void **values);
+
 /* operators.c */
 
 /* The matrix A; A scaled as the factors have it; and that with its diagonal brought to 1. */

@@ -28,14 +28,13 @@ static linrail_status fetch_array(lr_pool *scratch, const char *name, linrail_me
     return LINRAIL_OK;
 }
 
-/* Leaves the view with checked offsets and indices in host memory. */
-static linrail_status fetch_indices(lr_pool *scratch, linrail_sparse *view) {
+linrail_status lr_fetch_indices(lr_pool *scratch, linrail_sparse *view, int64_t first_row) {
     LR_TRY(fetch_array(scratch, "a.offsets", view->index_memory, &view->offsets, view->rows + 1,
                        lr_index_size(view->offset_type)));
-    LR_TRY(lr_check_offsets(scratch->context, view));
+    LR_TRY(lr_check_block_offsets(scratch->context, view, first_row));
     LR_TRY(fetch_array(scratch, "a.indices", view->index_memory, &view->indices,
                        lr_line_start(view, view->rows), lr_index_size(view->index_type)));
-    return lr_check_pattern(scratch->context, view);
+    return lr_check_block_pattern(scratch->context, view, first_row);
 }
 
 typedef struct line_facts {
@@ -272,7 +271,7 @@ static linrail_status symmetrize(lr_pool *pool, lr_pool *scratch, term_lists ter
 
 static linrail_status build(lr_pool *pool, lr_pool *scratch, linrail_sparse view,
                             lr_pattern *pattern) {
-    LR_TRY(fetch_indices(scratch, &view));
+    LR_TRY(lr_fetch_indices(scratch, &view, 0));
     *pattern = (lr_pattern){.stored_entries = lr_line_start(&view, view.rows)};
     int threads = lr_threads_for(pool->context, pattern->stored_entries, ENTRIES_PER_THREAD);
     line_facts facts = inspect_lines(&view, threads);

@@ -15,6 +15,9 @@ typedef struct lr_pattern {
     lr_value_map map;
 } lr_pattern;
 
+/* Leaves a square view, or a CSR block of rows, with checked offsets and indices in host memory. */
+linrail_status lr_fetch_indices(lr_pool *scratch, linrail_sparse *view, int64_t first_row);
+
 /* Checks the indices of an imported view, wherever they lie, and builds its pattern in `pool`. */
 linrail_status lr_pattern_create(lr_pool *pool, const linrail_sparse *view, lr_pattern *pattern);
 

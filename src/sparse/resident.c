@@ -59,7 +59,8 @@ static linrail_status copy_values(lr_resident *resident, lr_device *holder, cons
     lr_device *device = resident->device;
     int64_t bytes = value_bytes(resident, resident->pattern->stored_entries);
     if (!resident->pattern->needs_map) {
-        lr_copy(device, resident->matrix.values, holder, values, bytes);
+        if (values != resident->matrix.values)
+            lr_copy(device, resident->matrix.values, holder, values, bytes);
         return LINRAIL_OK;
     }
     if (holder != device) {

@@ -80,7 +80,8 @@ static const char *line_word(const linrail_sparse *matrix) {
     return matrix->format == LINRAIL_CSR ? "row" : "column";
 }
 
-linrail_status lr_check_offsets(linrail_context *context, const linrail_sparse *matrix) {
+linrail_status lr_check_block_offsets(linrail_context *context, const linrail_sparse *matrix,
+                                      int64_t first_line) {
     int64_t previous = lr_load_index(matrix->offsets, matrix->offset_type, 0);
     if (previous != matrix->index_base)
         return LR_FAIL(context, LINRAIL_INVALID_INPUT,
@@ -93,7 +94,8 @@ linrail_status lr_check_offsets(linrail_context *context, const linrail_sparse *
             return LR_FAIL(context, LINRAIL_INVALID_INPUT,
                            "%s %" PRId64 " starts at offset %" PRId64 " but ends at %" PRId64
                            "; offsets must not decrease (is offset_type right?)",
-                           line_word(matrix), line + matrix->index_base, previous, next);
+                           line_word(matrix), first_line + line + matrix->index_base, previous,
+                           next);
         previous = next;
     }
     if (previous > matrix->index_base && !matrix->indices)
@@ -101,8 +103,9 @@ linrail_status lr_check_offsets(linrail_context *context, const linrail_sparse *
     return LINRAIL_OK;
 }
 
-linrail_status lr_check_pattern(linrail_context *context, const linrail_sparse *matrix) {
-    LR_TRY(lr_check_offsets(context, matrix));
+linrail_status lr_check_block_pattern(linrail_context *context, const linrail_sparse *matrix,
+                                      int64_t first_line) {
+    LR_TRY(lr_check_block_offsets(context, matrix, first_line));
     int64_t entries = lr_line_start(matrix, lr_line_count(matrix));
     int64_t base = matrix->index_base;
     int64_t last = (matrix->format == LINRAIL_CSR ? matrix->columns : matrix->rows) - 1 + base;
@@ -122,6 +125,14 @@ linrail_status lr_check_pattern(linrail_context *context, const linrail_sparse *
     return LR_FAIL(context, LINRAIL_INVALID_INPUT,
                    "entry %" PRId64 ", in %s %" PRId64 ", has index %" PRId64
                    "; indices must be from %" PRId64 " to %" PRId64,
-                   first_bad + base, line_word(matrix), line + base,
+                   first_bad + base, line_word(matrix), first_line + line + base,
                    lr_load_index(matrix->indices, matrix->index_type, first_bad), base, last);
+}
+
+linrail_status lr_check_offsets(linrail_context *context, const linrail_sparse *matrix) {
+    return lr_check_block_offsets(context, matrix, 0);
+}
+
+linrail_status lr_check_pattern(linrail_context *context, const linrail_sparse *matrix) {
+    return lr_check_block_pattern(context, matrix, 0);
 }

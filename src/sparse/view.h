@@ -18,6 +18,12 @@ linrail_status lr_import_dense(linrail_context *context, const char *name,
 linrail_status lr_check_offsets(linrail_context *context, const linrail_sparse *matrix);
 linrail_status lr_check_pattern(linrail_context *context, const linrail_sparse *matrix);
 
+/* The same for a block of a larger matrix's lines, which messages number as that matrix does. */
+linrail_status lr_check_block_offsets(linrail_context *context, const linrail_sparse *matrix,
+                                      int64_t first_line);
+linrail_status lr_check_block_pattern(linrail_context *context, const linrail_sparse *matrix,
+                                      int64_t first_line);
+
 static inline size_t lr_index_size(int32_t index_type) {
     return index_type == LINRAIL_INDEX64 ? sizeof(int64_t) : sizeof(int32_t);
 }
