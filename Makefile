@@ -30,7 +30,7 @@ test:
 	OMP_WAIT_POLICY=passive ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
 lint:
-	@scripts/install-packages.sh build test lint
+	@scripts/install-packages.sh build mpi test lint
 	$(configure) -DLINRAIL_TESTS=ON
 	@scripts/lint.sh $(BUILD) $(JOBS)
 

@@ -11,6 +11,7 @@
 #include "process/failure.h"
 #include "process/outputs.h"
 #include "process/progress.h"
+#include "program.h"
 #include "report/print.h"
 
 static int show_progress(void *unused, const char *stage, double fraction) {
@@ -29,7 +30,7 @@ static linrail_status create_context(job *work) {
     common.context.progress = show_progress;
     progress_begin();
     work->created_seconds = monotonic_seconds();
-    linrail_status status = linrail_context_create(&common.context, &work->context);
+    linrail_status status = program_create_context(&common.context, &work->context);
     ending_set_context(work->context);
     return checked(work->context, status);
 }

@@ -7,6 +7,7 @@
 #include "problem/krylov.h"
 #include "problem/sides.h"
 #include "process/failure.h"
+#include "program.h"
 
 enum {
     ITERATIVE = 100 /* added to a linrail_krylov_method, to set it apart from the direct ones */
@@ -37,6 +38,10 @@ static linrail_status prepare_solve(void) {
 static linrail_status run_solve(job *work) {
     linrail_dense x = {0};
     const system_solver *solver = method >= ITERATIVE ? &krylov_solver : &direct_solver;
+    if (method >= ITERATIVE && program_ranks() > 1)
+        account_add_warning(
+            &work->account,
+            "iterative methods are not distributed, so this one runs on rank 0 alone");
     linrail_status status = system_run(work, solver, &x);
     figure_list *figures = &work->account.figures;
     figures_add_text(figures, "right_hand_side", system_sides_description());

@@ -10,7 +10,7 @@ set_target_properties(linrail PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS linrail EXPORT Linrail)
 install(TARGETS linrail_command)
-install(DIRECTORY include/linrail TYPE INCLUDE)
+install(DIRECTORY include/linrail TYPE INCLUDE PATTERN mpi.h EXCLUDE)
 install(FILES LICENSE TYPE DOC)
 # The library looks for its plug-ins in its own folder only.
 foreach(plugin linrail_cuda linrail_hdf5)
@@ -19,10 +19,22 @@ foreach(plugin linrail_cuda linrail_hdf5)
     endif()
 endforeach()
 
-# The shared library brings its own dependencies, so the exported target is the whole package.
-install(EXPORT Linrail NAMESPACE Linrail:: FILE LinrailConfig.cmake DESTINATION ${package_folder})
+install(EXPORT Linrail NAMESPACE Linrail:: FILE LinrailTargets.cmake DESTINATION ${package_folder})
+install(FILES cmake/LinrailConfig.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(LinrailConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/LinrailConfigVersion.cmake DESTINATION ${package_folder})
 
 configure_file(cmake/linrail.pc.in linrail.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/linrail.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(TARGET linrail_mpi)
+    set_property(TARGET linrail_mpi_command APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+    set_target_properties(linrail_mpi linrail_mpi_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS linrail_mpi EXPORT LinrailMpi)
+    install(TARGETS linrail_mpi_command)
+    install(FILES include/linrail/mpi.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/linrail)
+    install(EXPORT LinrailMpi NAMESPACE Linrail:: FILE LinrailMpiTargets.cmake
+            DESTINATION ${package_folder})
+    configure_file(cmake/linrail-mpi.pc.in linrail-mpi.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/linrail-mpi.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 project(LinrailExamples C)
 
 if(NOT TARGET Linrail::linrail)
-    find_package(Linrail REQUIRED)
+    find_package(Linrail REQUIRED OPTIONAL_COMPONENTS mpi)
 endif()
 
 add_executable(example_solve solve.c)
@@ -29,6 +29,11 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/counts.csv "gene,a,b,c\nACTB,5,6,5\nCD3E,
 if(TARGET linrail_hdf5)
     add_test(NAME example.cells COMMAND example_cells counts.csv cells.h5ad)
     set_tests_properties(example.cells PROPERTIES PASS_REGULAR_EXPRESSION "varies most\nThe first")
+endif()
+
+if(TARGET Linrail::mpi)
+    add_executable(example_mpi mpi.c)
+    target_link_libraries(example_mpi PRIVATE Linrail::mpi m)
 endif()
 
 # On its own, the project builds this one if it is given a CMAKE_CUDA_COMPILER. A sanitized library

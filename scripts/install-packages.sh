@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Installs what is missing of the named groups (build, test, lint, ci) on Debian or Ubuntu.
+# Installs what is missing of the named groups (build, mpi, test, lint, ci) on Debian or Ubuntu.
 # If it cannot, it says so and lets the build go on: the libraries may have come from elsewhere.
 set -euo pipefail
 
 # PACKAGE:PROGRAM is not needed if the program is on the PATH, wherever it came from.
 declare -A groups=(
     [build]="gcc:cc libc6-dev cmake:cmake ninja-build:ninja libopenblas-dev libsuitesparse-dev zlib1g-dev libhdf5-dev libdeflate-dev"
+    [mpi]="libopenmpi-dev:mpicc openmpi-bin:mpiexec"
     [test]="g++:c++ libcmocka-dev pkg-config:pkg-config python3:python3 python3-venv"
     [lint]="clang-format:clang-format clang-tidy:clang-tidy libomp-dev shellcheck:shellcheck git:git python3-dev r-base-core"
     [ci]="ccache:ccache"

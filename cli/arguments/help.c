@@ -4,6 +4,7 @@
 #include "arguments/syntax.h"
 #include "arguments/values.h"
 #include "process/arena.h"
+#include "program.h"
 
 enum {
     TERM_WIDTH = 28
@@ -37,7 +38,8 @@ static void print_rows(const option *table) {
 }
 
 void print_help(const syntax *form) {
-    printf("Usage: linrail %s %s\n\n%s\n", form->name, form->usage, form->description);
+    printf("Usage: %s %s %s\n\n%s\n", this_program.name, form->name, form->usage,
+           form->description);
     if (form->operands->name)
         puts("\nArguments:");
     print_rows(form->operands);

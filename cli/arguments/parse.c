@@ -5,6 +5,7 @@
 #include "arguments/syntax.h"
 #include "process/arena.h"
 #include "process/failure.h"
+#include "program.h"
 
 typedef struct given_option {
     const struct given_option *earlier;
@@ -56,8 +57,9 @@ static linrail_status find_option(const syntax *form, const char *name, const op
             guess_consider(&meant, row->name);
         }
     }
-    return FAIL(LINRAIL_INVALID_INPUT, "%s has no option '%s'; %s", form->name, name,
-                guess_hint(&meant, arena_format("see 'linrail %s --help'", form->name)));
+    return FAIL(
+        LINRAIL_INVALID_INPUT, "%s has no option '%s'; %s", form->name, name,
+        guess_hint(&meant, arena_format("see '%s %s --help'", this_program.name, form->name)));
 }
 
 /* Parses the option at `*next`, and moves on to its value if that is an argument of its own. */
@@ -78,14 +80,14 @@ static linrail_status parse_option(const syntax *form, char *const **next) {
         ++*next;
     }
     if (!value || !*value)
-        return FAIL(LINRAIL_INVALID_INPUT, "%s needs a value; see 'linrail %s --help'", row->name,
-                    form->name);
+        return FAIL(LINRAIL_INVALID_INPUT, "%s needs a value; see '%s %s --help'", row->name,
+                    this_program.name, form->name);
     return row->parse(row, value);
 }
 
 static linrail_status refuse_operands(const syntax *form, const char *problem) {
-    return FAIL(LINRAIL_INVALID_INPUT, "%s; usage: linrail %s %s", problem, form->name,
-                form->usage);
+    return FAIL(LINRAIL_INVALID_INPUT, "%s; usage: %s %s %s", problem, this_program.name,
+                form->name, form->usage);
 }
 
 linrail_status parse_arguments(const syntax *form, char *const *arguments) {

@@ -3,6 +3,7 @@
 #include "arguments/common.h"
 #include "arguments/values.h"
 #include "problem/permutation.h"
+#include "problem/plan.h"
 #include "problem/sides.h"
 #include "process/failure.h"
 
@@ -94,17 +95,17 @@ linrail_status direct_prepare(linrail_direct_method method) {
     return LINRAIL_OK;
 }
 
-static linrail_report report_of(linrail_direct *plan) {
+static linrail_report report_of(direct_plan *plan) {
     linrail_report report = {.struct_size = sizeof report};
-    linrail_direct_report(plan, &report);
+    plan_report(plan, &report);
     return report;
 }
 
-static linrail_status record(job *work, linrail_direct *plan, linrail_status status) {
+static linrail_status record(job *work, direct_plan *plan, linrail_status status) {
     return job_record(work, report_of(plan), status);
 }
 
-static linrail_status create_plan(job *work, const linrail_sparse *a, linrail_direct **plan) {
+static linrail_status create_plan(job *work, const linrail_sparse *a, direct_plan **plan) {
     linrail_direct_options options = {.struct_size = sizeof options,
                                       .method = settings.method,
                                       .ordering = settings.ordering,
@@ -117,31 +118,30 @@ static linrail_status create_plan(job *work, const linrail_sparse *a, linrail_di
                                       .want_inertia = 1};
     if (settings.permutation)
         TRY(read_permutation(work->context, settings.permutation, a, &options.permutation));
-    return checked(work->context, linrail_direct_create(work->context, &options, plan));
+    return checked(work->context, plan_create(work->context, &options, plan));
 }
 
-static linrail_status analyze(job *work, linrail_direct *plan, const linrail_sparse *a) {
+static linrail_status analyze(job *work, direct_plan *plan, const linrail_sparse *a) {
     for (int64_t run = 0; run <= common.repeats; run++)
-        TRY(record(work, plan, linrail_direct_analyze(plan, a)));
+        TRY(record(work, plan, plan_analyze(plan, a)));
     return LINRAIL_OK;
 }
 
-static linrail_status factor_and_solve(job *work, linrail_direct *plan,
-                                       const linear_system *system) {
+static linrail_status factor_and_solve(job *work, direct_plan *plan, const linear_system *system) {
     const linrail_sparse *a = &system->a;
     linrail_dense b = sides_seen_as(&system->b, a->scalar);
     linrail_dense x = sides_seen_as(&system->x, a->scalar);
     TRY(analyze(work, plan, a));
     for (int64_t run = 0; run <= common.repeats; run++) {
-        TRY(record(work, plan, linrail_direct_factor(plan, a->values, LINRAIL_MEMORY_HOST)));
-        TRY(record(work, plan, linrail_direct_solve(plan, system->operation, &b, &x)));
+        TRY(record(work, plan, plan_factor(plan, a->values)));
+        TRY(record(work, plan, plan_solve(plan, system->operation, &b, &x)));
     }
     return LINRAIL_OK;
 }
 
-static void omit_what_goes_without_saying(job *work, const linrail_direct *plan, int64_t rows) {
+static void omit_what_goes_without_saying(job *work, const direct_plan *plan, int64_t rows) {
     linrail_direct_result result = {.struct_size = sizeof result};
-    if (linrail_direct_get_result(plan, &result) != LINRAIL_OK)
+    if (plan_get_result(plan, &result) != LINRAIL_OK)
         return;
     const struct {
         const char *name;
@@ -159,15 +159,15 @@ static void omit_what_goes_without_saying(job *work, const linrail_direct *plan,
             account_omit(&work->account, figures[figure].name);
 }
 
-static void close_plan(job *work, linrail_direct *plan, int64_t rows) {
+static void close_plan(job *work, direct_plan *plan, int64_t rows) {
     linrail_report report = report_of(plan);
     account_add_outcome(&work->account, &report);
     omit_what_goes_without_saying(work, plan, rows);
-    linrail_direct_destroy(plan);
+    plan_destroy(plan);
 }
 
 linrail_status direct_analyze(job *work, const linrail_sparse *a) {
-    linrail_direct *plan = NULL;
+    direct_plan *plan = NULL;
     TRY(create_plan(work, a, &plan));
     linrail_status status = analyze(work, plan, a);
     close_plan(work, plan, a->rows);
@@ -175,7 +175,7 @@ linrail_status direct_analyze(job *work, const linrail_sparse *a) {
 }
 
 static linrail_status solve(job *work, const linear_system *system) {
-    linrail_direct *plan = NULL;
+    direct_plan *plan = NULL;
     TRY(create_plan(work, &system->a, &plan));
     linrail_status status = factor_and_solve(work, plan, system);
     close_plan(work, plan, system->a.rows);

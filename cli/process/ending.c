@@ -6,11 +6,11 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "process/failure.h"
 #include "process/outputs.h"
 #include "process/progress.h"
+#include "program.h"
 #include "report/print.h"
 
 enum {
@@ -82,12 +82,12 @@ void ending_complete(int code) {
 void ending_abandon(linrail_status status, const char *message) {
     ending_begin();
     if (decided_code != UNDECIDED)
-        _exit(decided_code);
+        program_exit(decided_code);
     outputs_discard();
     progress_end();
     linrail_report report = {.struct_size = sizeof report, .status = status, .message = message};
     print_diagnostics(&report);
     if (reports_json)
         print_json(&report);
-    _exit(exit_code(status));
+    program_exit(exit_code(status));
 }

@@ -55,8 +55,10 @@ void account_add_progress(account *self, const linrail_report *source) {
         account_add_stage(self, source->stages[stage]);
     for (int32_t warning = 0; warning < source->warning_count; warning++)
         account_add_warning(self, source->warnings[warning]);
-    self->peak_host_bytes = source->peak_host_bytes;
-    self->peak_device_bytes = source->peak_device_bytes;
+    if (source->peak_host_bytes > self->peak_host_bytes)
+        self->peak_host_bytes = source->peak_host_bytes;
+    if (source->peak_device_bytes > self->peak_device_bytes)
+        self->peak_device_bytes = source->peak_device_bytes;
 }
 
 static void add_figure(figure_list *list, const linrail_figure *figure) {

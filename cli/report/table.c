@@ -12,6 +12,8 @@ enum {
     PROSE_WIDTH = 80 - LABEL_WIDTH - 1
 };
 
+static const char RANKS[] = "ranks"; /* a figure with a table of its own */
+
 typedef struct unit {
     const char *suffix; /* of a figure's name */
     const char *label;  /* takes the suffix's place */
@@ -132,7 +134,7 @@ static void print_figures(const linrail_figure *const *figures, int32_t count,
     const linrail_figure *method = find_figure(figures, count, "method");
     for (int32_t position = 0; position < count; position++) {
         const linrail_figure *figure = figures[position];
-        if (figure->kind == LINRAIL_FIGURE_NULL ||
+        if (figure->kind == LINRAIL_FIGURE_NULL || strcmp(figure->name, RANKS) == 0 ||
             find_figure(omitted->items, omitted->count, figure->name))
             continue;
         const char *value = value_text(figure, method ? method->text : NULL);
@@ -208,6 +210,23 @@ static void print_peak_memory(const linrail_report *report) {
     print_line(0, "peak memory", peaks);
 }
 
+static void print_rank_row(const char *rank, const char *const *cells) {
+    printf("%-10s %-7s %12s %12s %12s %12s\n", rank, cells[0], cells[1], cells[2], cells[3],
+           cells[4]);
+}
+
+static void print_ranks(const linrail_figure *ranks) {
+    putchar('\n');
+    print_rank_row("rank", (const char *[]){"device", "flops", "host peak", "GPU peak", "sent"});
+    for (int32_t rank = 0; rank < ranks->member_count; rank++) {
+        const linrail_figure *const *figures = ranks->members[rank]->members;
+        const char *cells[] = {figures[0]->text ? figures[0]->text : "none",
+                               number_text(figures[1]), number_text(figures[2]),
+                               number_text(figures[3]), bytes_text((double)figures[4]->integer)};
+        print_rank_row(ranks->members[rank]->name, cells);
+    }
+}
+
 bool print_table(const account *source) {
     linrail_report report = account_report(source, LINRAIL_OK, "");
     if (source->title)
@@ -219,6 +238,9 @@ bool print_table(const account *source) {
     print_figures(report.figures, report.figure_count, &source->omitted, 0);
     if (report.device)
         print_peak_memory(&report);
+    const linrail_figure *ranks = find_figure(report.figures, report.figure_count, RANKS);
+    if (ranks)
+        print_ranks(ranks);
     if (report.stage_count > 0)
         print_stages(source, &report);
     return fflush(stdout) == 0 && !ferror(stdout);

@@ -1,4 +1,4 @@
-/* Linrail: linear algebra on GPUs and CPUs. This header includes all the others. */
+/* Linrail: linear algebra on GPUs and CPUs. This header includes all the others but mpi.h. */
 #ifndef LINRAIL_LINRAIL_H
 #define LINRAIL_LINRAIL_H
 

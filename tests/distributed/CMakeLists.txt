@@ -27,3 +27,8 @@ foreach(source ${programs})
                                   ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${name}>)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${mpi_environment}" TIMEOUT 600)
 endforeach()
+
+add_test(NAME example.mpi COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3
+                                  ${MPIEXEC_PREFLAGS} $<TARGET_FILE:example_mpi>)
+set_tests_properties(example.mpi PROPERTIES ENVIRONMENT "${mpi_environment}"
+                     PASS_REGULAR_EXPRESSION "1000 of 1000 rows are right")

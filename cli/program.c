@@ -1,4 +1,6 @@
-/* The linrail command: finds the subcommand, or answers --help and --version. */
+/* Finds the subcommand, or answers --help and --version. */
+#include "program.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -9,17 +11,14 @@
 #include "process/ending.h"
 #include "process/failure.h"
 
-static const command *const commands[] = {
-    &info_command, &generate_command, &analyze_command, &solve_command, &trisolve_command,
-    &qr_command,   &pca_command,      &knn_command,     &cells_command, NULL,
-};
-
-static const char SEE_HELP[] = "see 'linrail --help'";
+static const char *see_help(void) {
+    return arena_format("see '%s --help'", this_program.name);
+}
 
 static void print_overview(void) {
-    puts("Usage: linrail COMMAND [ARGUMENTS] [OPTIONS]\n\n"
-         "Linear algebra on GPUs and CPUs, with a report of what it cost.\n\nCommands:");
-    for (const command *const *row = commands; *row; row++)
+    printf("Usage: %s COMMAND [ARGUMENTS] [OPTIONS]\n\n%s\n\nCommands:\n", this_program.name,
+           this_program.summary);
+    for (const command *const *row = this_program.commands; *row; row++)
         print_help_row((*row)->form.name, (*row)->form.summary);
     puts("\nOptions:");
     print_help_row("-h, --help", "print this help; after a command, its own");
@@ -27,13 +26,12 @@ static void print_overview(void) {
     puts("\nExit codes:\n"
          "  0 success, 1 no accurate answer, 2 bad input, usage or output,\n"
          "  3 memory or device, 130 cancelled\n\n"
-         "Examples:\n"
-         "  linrail generate lap3d 40 -o A.mtx\n"
-         "  linrail solve A.mtx -o x.npy");
+         "Examples:");
+    puts(this_program.examples);
 }
 
 static const command *find_command(const char *name) {
-    for (const command *const *row = commands; name && *row; row++)
+    for (const command *const *row = this_program.commands; name && *row; row++)
         if (strcmp((*row)->form.name, name) == 0)
             return *row;
     return NULL;
@@ -41,15 +39,15 @@ static const command *find_command(const char *name) {
 
 static linrail_status refuse_command(const char *name) {
     if (!name)
-        return FAIL(LINRAIL_INVALID_INPUT, "a command is missing; %s", SEE_HELP);
+        return FAIL(LINRAIL_INVALID_INPUT, "a command is missing; %s", see_help());
     guess meant = {.typed = name};
     guess_consider(&meant, "--help");
     guess_consider(&meant, "--version");
-    for (const command *const *row = commands; *row; row++)
+    for (const command *const *row = this_program.commands; *row; row++)
         guess_consider(&meant, (*row)->form.name);
-    const char *advice = *name == '-' ? "the command comes before its options" : SEE_HELP;
-    return FAIL(LINRAIL_INVALID_INPUT, "'%s' is not a command of Linrail %s; %s", name,
-                linrail_version(), guess_hint(&meant, advice));
+    const char *advice = *name == '-' ? "the command comes before its options" : see_help();
+    return FAIL(LINRAIL_INVALID_INPUT, "'%s' is not a command of %s %s; %s", name,
+                this_program.title, linrail_version(), guess_hint(&meant, advice));
 }
 
 /* Answers a request for help or for the version, if there is one. */
@@ -65,7 +63,7 @@ static bool answer_question(char *const *arguments) {
     }
     if (!has_flag(arguments, "--version"))
         return false;
-    printf("linrail %s\n", linrail_version());
+    printf("%s %s\n", this_program.name, linrail_version());
     return true;
 }
 
@@ -79,7 +77,7 @@ static int run_command(char *const *arguments) {
     return job_finish(&work, status);
 }
 
-int main(int argc, char **argv) {
+int program_run(int argc, char **argv) {
     char *const *arguments = argv + (argc > 0);
     int code = answer_question(arguments) ? 0 : run_command(arguments);
     arena_release();
