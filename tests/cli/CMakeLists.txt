@@ -7,6 +7,9 @@ set(slow_scripts "_(svd|scanpy)\\.py$")
 if(LINRAIL_SANITIZE)
     list(FILTER scripts EXCLUDE REGEX ${slow_scripts})
 endif()
+if(NOT TARGET linrail_mpi)
+    list(REMOVE_ITEM scripts test_mpi.py)
+endif()
 
 # Each test_NAME.py is the test cli.NAME.
 foreach(script ${scripts})
@@ -18,6 +21,8 @@ foreach(script ${scripts})
     # Tests run side by side, and a spinning thread takes the core from the one that it waits for.
     if(name MATCHES "^cli.(pca|knn|cells|counts)")
         list(APPEND environment OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1)
+    elseif(name STREQUAL "cli.mpi")
+        list(APPEND environment ${mpi_environment} LINRAIL_MPIEXEC=${MPIEXEC_EXECUTABLE})
     endif()
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}"
                          SKIP_REGULAR_EXPRESSION "skipped .this file needs the package")

@@ -8,5 +8,6 @@ if(NOT LINRAIL_SANITIZE)
     set_property(TEST package.installed PROPERTY ENVIRONMENT
                  LINRAIL_BUILD=${PROJECT_BINARY_DIR} LINRAIL_HAS_PLUGIN=$<TARGET_EXISTS:linrail_cuda>
                  LINRAIL_HAS_HDF5=$<TARGET_EXISTS:linrail_hdf5>
-                 CMAKE=${CMAKE_COMMAND} CC=${CMAKE_C_COMPILER})
+                 LINRAIL_HAS_MPI=$<TARGET_EXISTS:linrail_mpi>
+                 CMAKE=${CMAKE_COMMAND} CC=${CMAKE_C_COMPILER} MPICC=${MPI_C_COMPILER} ${mpi_environment})
 endif()

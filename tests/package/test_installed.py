@@ -13,6 +13,9 @@ BUILD = os.environ["LINRAIL_BUILD"]
 CMAKE = os.environ.get("CMAKE", "cmake")
 CC = os.environ.get("CC", "cc")
 CXX = os.environ.get("CXX", "c++")
+MPICC = os.environ.get("MPICC", "mpicc")
+HAS_MPI = os.environ.get("LINRAIL_HAS_MPI") == "1"
+MPI_EXAMPLE_OUTPUT = "1000 of 1000 rows are right\n"
 EXAMPLE_OUTPUT = "x = 1 2 3\n"
 
 
@@ -59,6 +62,21 @@ class MovedTree(unittest.TestCase):
         run(CMAKE, "-S", SOURCE / "examples", "-B", build, f"-DCMAKE_PREFIX_PATH={self.tree}")
         run(CMAKE, "--build", build)
         self.assertEqual(run(build / "example_solve"), EXAMPLE_OUTPUT)
+        if HAS_MPI:
+            self.assertEqual(run(build / "example_mpi"), MPI_EXAMPLE_OUTPUT)
+
+    def test_the_mpi_parts_are_there_if_they_were_built(self):
+        names = ["linrail-mpi", "liblinrail_mpi.so", "mpi.h", "linrail-mpi.pc"]
+        self.assertEqual([any(self.tree.rglob(name)) for name in names], 4 * [HAS_MPI])
+        if not HAS_MPI:
+            return
+        self.assertIn("linrail-mpi", run(self.tree / "bin/linrail-mpi", "--version"))
+        search = str(self.library.parent / "pkgconfig")
+        flags = run("pkg-config", "--cflags", "--libs", "linrail-mpi", PKG_CONFIG_PATH=search)
+        program = self.folder / "mpi"
+        rpath = f"-Wl,-rpath,{self.library.parent}"
+        run(MPICC, SOURCE / "examples/mpi.c", *shlex.split(flags), rpath, "-lm", "-o", program)
+        self.assertEqual(run(program), MPI_EXAMPLE_OUTPUT)
 
     def test_the_example_builds_with_pkg_config(self):
         search = str(self.library.parent / "pkgconfig")
@@ -72,6 +90,9 @@ class MovedTree(unittest.TestCase):
         headers = sorted((self.tree / "include/linrail").glob("*.h"))
         self.assertGreater(len(headers), 1)
         strict = ["-Wall", "-Wextra", "-Wpedantic", "-Wpadded", "-Werror", "-fsyntax-only"]
+        if HAS_MPI:
+            folders = [flag[2:] for flag in run(MPICC, "-show").split() if flag.startswith("-I")]
+            strict += [f"-isystem{folder}" for folder in folders]
         for language in ([CC, "-xc", "-std=c11"], [CXX, "-xc++", "-std=c++11"]):
             for header in headers:
                 with self.subTest(header=header.name, language=language[1]):
@@ -85,8 +106,10 @@ class MovedTree(unittest.TestCase):
                 self.assertTrue(names)
                 self.assertEqual([name for name in names if not name.startswith("linrail_")], [])
 
-    def test_the_library_needs_no_cuda_or_hdf5(self):
-        self.assertNotRegex(run("ldd", self.library), r"libcu(da|blas|solver|sparse)|libhdf5")
+    def test_the_library_needs_no_cuda_hdf5_or_mpi(self):
+        self.assertNotRegex(
+            run("ldd", self.library), r"libcu(da|blas|solver|sparse)|libhdf5|libmpi"
+        )
 
 
 if __name__ == "__main__":
