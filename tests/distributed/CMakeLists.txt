@@ -32,3 +32,11 @@ add_test(NAME example.mpi COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 
                                   ${MPIEXEC_PREFLAGS} $<TARGET_FILE:example_mpi>)
 set_tests_properties(example.mpi PROPERTIES ENVIRONMENT "${mpi_environment}"
                      PASS_REGULAR_EXPRESSION "1000 of 1000 rows are right")
+
+# Again with a device that has memory of its own.
+foreach(name distributed.solve distributed.failures)
+    add_test(NAME mock_gpu.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4
+                                           ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${name}>)
+    set_tests_properties(mock_gpu.${name} PROPERTIES TIMEOUT 600
+                         ENVIRONMENT "${mpi_environment};${mock_gpu_environment}")
+endforeach()
