@@ -9,7 +9,9 @@
 
 /* The calls come in this order. Those that may be NULL say so. */
 typedef struct lr_engine {
-    /* Schedules the plan's tree, whose rows are not known yet, well enough to know the memory. */
+    /* Schedules the plan's tree, whose rows are not known yet, well enough to know the memory.
+     * Until the matrix is resident it may change the plan's choice of device instead, and is then
+     * called again with fronts for that one. */
     linrail_status (*place)(linrail_direct *plan);
     /* Measures, or fills, its arrays in the plan's storage, beside those that every engine has: the
      * sides, `diagonal`, `half_turns` and the findings. */

@@ -170,6 +170,8 @@ static linrail_status shape(linrail_direct *plan, lr_pool *scratch) {
     LR_TRY(lr_progress(plan->context, "analyze", 0.85));
     LR_TRY(plan->choice.device ? shape_fronts(plan, &elimination)
                                : choose_and_shape(plan, &elimination));
+    while (plan->resident.device != plan->choice.device) /* the engine chose another */
+        LR_TRY(shape_fronts(plan, &elimination));
     LR_TRY(list_rows_and_tasks(plan, &graph));
     memcpy(plan->order, plan->tree.order, sizeof *plan->order * plan->size);
     plan->has_order = true;
