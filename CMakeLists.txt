@@ -69,7 +69,7 @@ add_library(Linrail::linrail ALIAS linrail)
 set_target_properties(linrail PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_options(linrail PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
-if(MPI_C_FOUND AND EXISTS ${PROJECT_SOURCE_DIR}/src/distributed/crew.c)
+if(MPI_C_FOUND)
     add_subdirectory(src/distributed)
 endif()
 add_subdirectory(cli)
