@@ -30,18 +30,47 @@ static solver analyzed_within(linrail_context *context, model a, linrail_direct_
     return s;
 }
 
-/* The room lies `share` of the way from the least that will do to what resident factors take. */
-static solver hybrid_solver(linrail_context *context, model a, linrail_direct_options options,
-                            double share) {
-    solver whole = analyzed_within(context, a, options, AMPLE);
-    solver least = analyzed_within(context, a, options, 1);
-    int64_t fewest = result_of(&least).predicted_bytes;
-    int64_t room = fewest + (int64_t)(share * (double)(result_of(&whole).predicted_bytes - fewest));
-    assert_int_equal(result_of(&whole).predicted_host_bytes, 0);
-    solver s = analyzed_within(context, a, options, room);
+static void destroy_plan(void *plan) {
+    linrail_direct_destroy(plan);
+}
+
+/* Another plan for the same view and options. */
+static solver twin_within(const solver *resident, int64_t room) {
+    solver s = *resident;
+    assert_ok(s.context, linrail_direct_create(s.context, &resident->plan->options, &s.plan));
+    defer(destroy_plan, s.plan);
+    leave_room(&s.context->device_memory, room);
+    assert_ok(s.context, analyze(&s));
+    return s;
+}
+
+/* From the least that will do to what resident factors take. */
+typedef struct room_range {
+    int64_t least;
+    int64_t whole;
+} room_range;
+
+static room_range range_of(const solver *resident) {
+    solver least = twin_within(resident, 1);
+    assert_int_equal(result_of(resident).predicted_host_bytes, 0);
+    return (room_range){result_of(&least).predicted_bytes, result_of(resident).predicted_bytes};
+}
+
+static int64_t room_at(room_range range, double share) {
+    return range.least + (int64_t)(share * (double)(range.whole - range.least));
+}
+
+static solver hybrid_twin(const solver *resident, int64_t room) {
+    solver s = twin_within(resident, room);
     assert_true(result_of(&s).predicted_host_bytes > 0);
     assert_true(result_of(&s).predicted_bytes <= room);
     return s;
+}
+
+static solver hybrid_solver(linrail_context *context, model a, linrail_direct_options options,
+                            double share) {
+    solver whole = analyzed_within(context, a, options, AMPLE);
+    return hybrid_twin(&whole, room_at(range_of(&whole), share));
 }
 
 static int32_t banded_parts;
@@ -60,12 +89,14 @@ static void check_against_resident(linrail_context *context, model a,
                                    linrail_direct_options options) {
     const double shares[] = {0, 0.1, 0.6};
     options.skip_check = options.skip_condition = 1;
-    solver resident = factored_solver(context, a, options);
+    solver resident = analyzed_within(context, a, options, AMPLE);
+    assert_ok(context, factor(&resident));
     block b = random_block(&a, 3);
     block expected = solve(&resident, &b);
     block column = random_block(&a, 1);
+    room_range range = range_of(&resident);
     for (size_t share = 0; share < LR_COUNT(shares); share++) {
-        solver s = hybrid_solver(context, a, options, shares[share]);
+        solver s = hybrid_twin(&resident, room_at(range, shares[share]));
         assert_ok(context, factor(&s));
         note_coverage(&s.plan->hybrid.parts);
         assert_at_most(fabs(result_of(&s).log_determinant - result_of(&resident).log_determinant),
@@ -87,9 +118,38 @@ static void check_definite(linrail_context *context, model a) {
     check_against_resident(context, a, (linrail_direct_options){0});
 }
 
+/* In the natural order it has the fronts of a clover, though few entries. */
+static model thin_clover_model(linrail_scalar scalar, int32_t size) {
+    model a = diagonal_model(scalar, 4 * size);
+    int32_t first = 0;
+    for (int32_t leaf = -1; leaf <= 1; leaf++) {
+        int32_t width = size + leaf * (size / 4);
+        int32_t stem = 3 * size + (leaf + 1) * (size / 8);
+        for (int32_t row = first + 1; row < first + width; row++) {
+            put_entry(&a, row, first, 1.0 / (size + row));
+            put_entry(&a, stem + row % (size / 2), row, -1.0 / (size + row));
+        }
+        for (int32_t row = stem; row < stem + size - size / 4; row++)
+            put_entry(&a, row, first, 1.0 / (size + row));
+        first += width;
+    }
+    for (int32_t row = 0; row < a.order; row++) {
+        put_entry(&a, row, row, 2 + row % 3);
+        if (row > first)
+            put_entry(&a, row, first, 1.0 / row);
+    }
+    return a;
+}
+
+static void check_in_natural_order(linrail_context *context, model a) {
+    check_against_resident(context, a,
+                           (linrail_direct_options){.ordering = LINRAIL_ORDERING_NATURAL});
+}
+
 static void cholesky_has_the_resident_bits_under_any_limit(void **state) {
-    const shape shapes[] = {SHAPE(cubic_mesh, 22), SHAPE(clover, 410), SHAPE(square_mesh, 150)};
+    const shape shapes[] = {SHAPE(cubic_mesh, 22), SHAPE(square_mesh, 150)};
     check_shapes(*state, shapes, LR_COUNT(shapes), check_definite);
+    check_shapes(*state, &(shape)SHAPE(thin_clover, 410), 1, check_in_natural_order);
     assert_true(banded_parts > 0 && whole_parts > 0 && stacks_on_both > 0);
 }
 
@@ -104,8 +164,7 @@ static void so_have_ldl_and_lu(void **state) {
 
 static void so_have_paths_forests_and_single_precision(void **state) {
     model mesh = square_mesh_model(LINRAIL_FLOAT64, 110);
-    check_against_resident(*state, mesh,
-                           (linrail_direct_options){.ordering = LINRAIL_ORDERING_NATURAL});
+    check_in_natural_order(*state, mesh);
     check_against_resident(*state, mesh,
                            (linrail_direct_options){.factor_precision = LINRAIL_PRECISION_SINGLE});
     check_definite(*state, islands_model(LINRAIL_FLOAT64, 40));
