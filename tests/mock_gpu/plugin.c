@@ -1,5 +1,6 @@
 /* Stands in for the CUDA plug-in, so that the core's traffic with a GPU is tested without one. It
- * has memory of its own and the CPU's kernels, and does everything at once. */
+ * has memory of its own and the CPU's kernels. It does everything at once, but for the copies on
+ * the down lane, which it puts off until something waits for them. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 
 enum {
     ALIGNMENT = 256,
+    MOST_LATE_COPIES = 256,
     UNWRITTEN = 0xff /* a NaN of every type */
 };
 
@@ -73,11 +75,6 @@ static void unpin(lr_device *device, void *memory) {
     free(found);
 }
 
-static void release(lr_device *device, void *memory) {
-    unpin(device, memory);
-    free(memory);
-}
-
 static bool lies_in(const void *memory, bool is_pinned) {
     bool is_found = false;
     pthread_mutex_lock(&lock);
@@ -103,15 +100,52 @@ static void copy(lr_device *device, void *to, const void *from, size_t bytes) {
     memcpy(to, from, bytes);
 }
 
-static void copy_lines(lr_device *device, lr_lane lane, const lr_lines_copy *lines) {
-    (void)lane;
+static void copy_now(const lr_lines_copy *lines) {
     for (int64_t line = 0; line < lines->lines; line++)
-        copy(device, lines->to + line * lines->to_pitch, lines->from + line * lines->from_pitch,
-             (size_t)lines->line_bytes);
+        memcpy(lines->to + line * lines->to_pitch, lines->from + line * lines->from_pitch,
+               (size_t)lines->line_bytes);
+}
+
+static lr_lines_copy late_copies[MOST_LATE_COPIES];
+static int late_count;
+
+/* The caller holds the lock. */
+static void make_late_copies(void) {
+    for (int index = 0; index < late_count; index++)
+        copy_now(&late_copies[index]);
+    late_count = 0;
+}
+
+static void copy_lines(lr_device *device, lr_lane lane, const lr_lines_copy *lines) {
+    (void)device;
+    if (lane != LR_DOWN_LANE) {
+        copy_now(lines);
+        return;
+    }
+    pthread_mutex_lock(&lock);
+    if (late_count == MOST_LATE_COPIES)
+        make_late_copies();
+    late_copies[late_count++] = *lines;
+    pthread_mutex_unlock(&lock);
+}
+
+static const char *synchronize(lr_device *device) {
+    (void)device;
+    pthread_mutex_lock(&lock);
+    make_late_copies();
+    pthread_mutex_unlock(&lock);
+    return NULL;
+}
+
+/* Like CUDA's, this waits for the device. */
+static void release(lr_device *device, void *memory) {
+    synchronize(device);
+    unpin(device, memory);
+    free(memory);
 }
 
 static void close_device(lr_device *device) {
-    (void)device;
+    synchronize(device);
 }
 
 static void mark(lr_device *device, lr_lane lane, int slot) {
@@ -121,12 +155,14 @@ static void mark(lr_device *device, lr_lane lane, int slot) {
 }
 
 static void await_mark(lr_device *device, int slot) {
-    (void)device;
     (void)slot;
+    synchronize(device);
 }
 
 static void follow(lr_device *device, lr_lane lane, lr_lane leader) {
-    mark(device, lane, (int)leader);
+    (void)lane;
+    if (leader == LR_DOWN_LANE)
+        synchronize(device);
 }
 
 static lr_device_services services;
@@ -147,7 +183,7 @@ static void fill_services(const lr_device_services *hosts) {
                                     .free_bytes = hosts->free_bytes,
                                     .zero = hosts->zero,
                                     .copy = copy,
-                                    .synchronize = hosts->synchronize,
+                                    .synchronize = synchronize,
                                     .allocate = allocate,
                                     .release = release,
                                     .allocate_pinned = allocate_pinned,
