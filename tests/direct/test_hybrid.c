@@ -279,6 +279,14 @@ static void refused_memory_and_cancellation_leave_a_plan_that_works(void **state
     assert_solves(&s, 1);
 }
 
+static void more_room_than_the_least_is_never_refused(void **state) {
+    linrail_direct_options options = {.ordering = LINRAIL_ORDERING_NATURAL};
+    solver whole = analyzed_within(*state, thin_clover_model(LINRAIL_FLOAT64, 410), options, AMPLE);
+    int64_t least = range_of(&whole).least;
+    for (int64_t more = 1; more < 20000; more += 1 + more / 4)
+        hybrid_twin(&whole, least + more);
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(cholesky_has_the_resident_bits_under_any_limit),
@@ -290,6 +298,7 @@ int main(void) {
         cmocka_unit_test(factors_beyond_the_host_too_are_refused_before_they_are_begun),
         cmocka_unit_test(a_lost_pivot_changes_the_route_or_names_its_row),
         cmocka_unit_test(refused_memory_and_cancellation_leave_a_plan_that_works),
+        cmocka_unit_test(more_room_than_the_least_is_never_refused),
     };
     return RUN_ON_GPU(tests);
 }

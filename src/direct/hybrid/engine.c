@@ -2,7 +2,8 @@
 #include "direct/plan.h"
 
 enum {
-    FEWEST_SUBTREES = 32 /* since a part cannot split one */
+    FEWEST_SUBTREES = 32, /* since a part cannot split one */
+    ROUNDING_BYTES = 1024 /* at least what the arena adds to the panels and the updates */
 };
 
 /* Shares of the memory that is left beside the matrix, the tree and the vectors. */
@@ -27,7 +28,7 @@ static int64_t update_bytes(const linrail_direct *plan, int64_t entries) {
 static lr_part_sizes choose_sizes(linrail_direct *plan) {
     lr_part_sizes sizes = lr_least_part_sizes(&plan->tree, &plan->schedule, shape_of(plan));
     plan->hybrid.parts = (lr_parts){.sizes = sizes};
-    int64_t rest = lr_plan_room(plan) - lr_plan_device_bytes(plan);
+    int64_t rest = lr_plan_room(plan) - lr_plan_device_bytes(plan) - ROUNDING_BYTES;
     int64_t for_gmres = lr_is_always_stable(plan) ? 0 : lr_min(rest / 2, lr_gmres_bytes(plan));
     double shared = fmax(0, (1 - SPARE_SHARE) * (double)(rest - for_gmres));
     int32_t alignment = shape_of(plan)->alignment;
