@@ -136,7 +136,7 @@ static linrail_status fit_to_room(linrail_direct *plan) {
     int64_t room = lr_plan_room(plan);
     bool is_short = room < plan->room_when_placed && room < plan->result.predicted_bytes;
     bool has_grown = room > plan->room_when_placed && plan->engine == &lr_hybrid_engine;
-    return is_short || has_grown ? lr_plan_shape(plan) : LINRAIL_OK;
+    return is_short || has_grown ? lr_plan_place_again(plan) : LINRAIL_OK;
 }
 
 linrail_status lr_plan_room_for_values(linrail_direct *plan, void **values) {

@@ -227,6 +227,9 @@ linrail_status lr_apply_matching(linrail_direct *plan, int32_t tile);
  * the fronts for the route. */
 linrail_status lr_plan_shape(linrail_direct *plan);
 
+/* Fits the fronts of a GPU's plan, which has no storage yet, to the room that there is now. */
+linrail_status lr_plan_place_again(linrail_direct *plan);
+
 /* storage.c */
 
 /* The bytes that the matrix, the fronts and their solves take on the plan's device, and the most

@@ -192,3 +192,17 @@ linrail_status lr_plan_shape(linrail_direct *plan) {
     lr_stage_add(context, &plan->ledger, stage);
     return status;
 }
+
+/* New fronts from the old ones' order would have another order, and so other bits. */
+linrail_status lr_plan_place_again(linrail_direct *plan) {
+    if (plan->outer_engine || plan->route.is_delayed || !plan->tree.update_rows)
+        return lr_plan_shape(plan);
+    linrail_stage stage = lr_stage_begin(plan->context, "analyze", lr_cpu(plan->context)->name);
+    linrail_status status = place_on_gpu(plan);
+    if (status == LINRAIL_OK && lr_plan_could_fit(plan))
+        status = plan->engine->list(plan);
+    if (status != LINRAIL_OK)
+        lr_plan_drop_shape(plan);
+    lr_stage_add(plan->context, &plan->ledger, stage);
+    return status;
+}

@@ -287,6 +287,25 @@ static void more_room_than_the_least_is_never_refused(void **state) {
         hybrid_twin(&whole, least + more);
 }
 
+static void a_change_of_room_keeps_the_order_and_the_bits(void **state) {
+    linrail_context *context = *state;
+    solver resident = factored_solver(context, cube(), (linrail_direct_options){.skip_check = 1});
+    block b = random_block(&resident.a, 3);
+    block expected = solve(&resident, &b);
+    int64_t tight = room_at(range_of(&resident), 0.2);
+    const int64_t rooms[][2] = {{AMPLE, tight}, {tight, AMPLE}, {tight, tight + tight / 8}};
+    for (size_t way = 0; way < LR_COUNT(rooms); way++) {
+        solver s = twin_within(&resident, rooms[way][0]);
+        leave_room(&context->device_memory, rooms[way][1]);
+        assert_ok(context, factor(&s));
+        assert_int_equal(result_of(&s).predicted_host_bytes > 0, rooms[way][1] < AMPLE);
+        assert_memory_equal(s.plan->order, resident.plan->order, sizeof(int32_t) * s.plan->size);
+        leave_room(&context->device_memory, AMPLE);
+        block x = solve(&s, &b);
+        assert_same_bits(&x, &expected);
+    }
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(cholesky_has_the_resident_bits_under_any_limit),
@@ -299,6 +318,7 @@ int main(void) {
         cmocka_unit_test(a_lost_pivot_changes_the_route_or_names_its_row),
         cmocka_unit_test(refused_memory_and_cancellation_leave_a_plan_that_works),
         cmocka_unit_test(more_room_than_the_least_is_never_refused),
+        cmocka_unit_test(a_change_of_room_keeps_the_order_and_the_bits),
     };
     return RUN_ON_GPU(tests);
 }
