@@ -246,6 +246,9 @@ linrail_status lr_plan_check_room(linrail_direct *plan);
 /* Takes that memory, and brings the analysis there, unless that was done before. */
 linrail_status lr_plan_take_storage(linrail_direct *plan);
 
+/* How much of some room to leave to GMRES: all that it may still take, or else nothing. */
+int64_t lr_plan_spare_for_gmres(const linrail_direct *plan, int64_t room);
+
 /* The workspace for blocks of `width` right-hand sides, and whether the limit allows it. */
 bool lr_plan_has_room_for(const linrail_direct *plan, int32_t width);
 linrail_status lr_plan_solve_space(linrail_direct *plan, int32_t width, lr_solve_space *space);

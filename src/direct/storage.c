@@ -114,8 +114,15 @@ static int64_t solve_bytes(const linrail_direct *plan, int32_t width) {
     return arena.bytes;
 }
 
+int64_t lr_plan_spare_for_gmres(const linrail_direct *plan, int64_t room) {
+    bool may_take = !lr_is_always_stable(plan) && !plan->krylov_storage.memory;
+    return may_take && lr_gmres_bytes(plan) <= room ? lr_gmres_bytes(plan) : 0;
+}
+
 bool lr_plan_has_room_for(const linrail_direct *plan, int32_t width) {
     int64_t room = lr_account_room(lr_device_account(plan->choice.device));
+    if (plan->result.perturbed_pivots > 0 || plan->route.is_narrow)
+        room -= lr_plan_spare_for_gmres(plan, room);
     return solve_bytes(plan, width) - plan->wide_storage.bytes <= room;
 }
 

@@ -306,6 +306,29 @@ static void a_change_of_room_keeps_the_order_and_the_bits(void **state) {
     }
 }
 
+/* The traps call for GMRES, and the mesh beside them for hybrid memory. */
+static void room_is_kept_for_gmres(void **state) {
+    linrail_context *context = *state;
+    model traps = trap_model(LINRAIL_FLOAT64, 150, 15);
+    model mesh = square_mesh_model(LINRAIL_FLOAT64, 90);
+    model a = zero_model(LINRAIL_FLOAT64, LINRAIL_HERMITIAN, traps.order + mesh.order);
+    for (const triplet *own = traps.entries; own < traps.entries + traps.count; own++)
+        put_entry(&a, own->row, own->column, own->value);
+    for (const triplet *own = mesh.entries; own < mesh.entries + mesh.count; own++)
+        put_entry(&a, traps.order + own->row, traps.order + own->column, own->value);
+    linrail_direct_options options = {.method = LINRAIL_METHOD_LU,
+                                      .ordering = LINRAIL_ORDERING_NATURAL,
+                                      .pivoting = LINRAIL_PIVOTING_STATIC};
+    solver whole = analyzed_within(context, a, options, AMPLE);
+    int64_t room = range_of(&whole).least + lr_gmres_bytes(whole.plan) / 4 * 5;
+    for (int32_t columns = 1; columns <= 3; columns += 2) {
+        solver s = hybrid_twin(&whole, room);
+        assert_ok(context, factor(&s));
+        assert_solves(&s, columns);
+        assert_true(result_of(&s).gmres_iterations > 0);
+    }
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(cholesky_has_the_resident_bits_under_any_limit),
@@ -319,6 +342,7 @@ int main(void) {
         cmocka_unit_test(refused_memory_and_cancellation_leave_a_plan_that_works),
         cmocka_unit_test(more_room_than_the_least_is_never_refused),
         cmocka_unit_test(a_change_of_room_keeps_the_order_and_the_bits),
+        cmocka_unit_test(room_is_kept_for_gmres),
     };
     return RUN_ON_GPU(tests);
 }

@@ -29,7 +29,7 @@ static lr_part_sizes choose_sizes(linrail_direct *plan) {
     lr_part_sizes sizes = lr_least_part_sizes(&plan->tree, &plan->schedule, shape_of(plan));
     plan->hybrid.parts = (lr_parts){.sizes = sizes};
     int64_t rest = lr_plan_room(plan) - lr_plan_device_bytes(plan) - ROUNDING_BYTES;
-    int64_t for_gmres = lr_is_always_stable(plan) ? 0 : lr_min(rest / 2, lr_gmres_bytes(plan));
+    int64_t for_gmres = lr_plan_spare_for_gmres(plan, rest);
     double shared = fmax(0, (1 - SPARE_SHARE) * (double)(rest - for_gmres));
     int32_t alignment = shape_of(plan)->alignment;
     sizes.slot += (int64_t)(SLOT_SHARE * shared) / panel_bytes(plan, alignment) * alignment;
