@@ -329,6 +329,43 @@ static void room_is_kept_for_gmres(void **state) {
     }
 }
 
+static struct {
+    const lr_device_services *services;
+    int pins_left;
+    linrail_status status;
+} mishap;
+
+static bool pin_until_mishap(lr_device *device, void *memory, size_t bytes) {
+    bool is_due = mishap.pins_left-- == 0;
+    if (is_due && mishap.status == LINRAIL_OUT_OF_MEMORY)
+        return false;
+    if (is_due)
+        linrail_context_cancel(device->context);
+    return mishap.services->pin(device, memory, bytes);
+}
+
+static void a_factorization_that_stops_half_way_can_be_repeated(void **state) {
+    linrail_context *context = *state;
+    solver whole =
+        analyzed_within(context, cube(), (linrail_direct_options){.skip_refinement = 1}, AMPLE);
+    room_range range = range_of(&whole);
+    lr_device *gpu = whole.plan->choice.device;
+    mishap.services = gpu->services;
+    lr_device_services services = *gpu->services;
+    services.pin = pin_until_mishap;
+    for (int way = 0; way < 8; way++) {
+        solver s = hybrid_twin(&whole, room_at(range, way % 4 < 2 ? 0 : 0.5));
+        mishap.status = way % 2 ? LINRAIL_CANCELLED : LINRAIL_OUT_OF_MEMORY;
+        mishap.pins_left = 2 * way;
+        gpu->services = &services;
+        linrail_status status = factor(&s);
+        gpu->services = mishap.services;
+        assert_status(context, status, mishap.status);
+        assert_ok(context, factor(&s));
+        assert_solves(&s, 1);
+    }
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(cholesky_has_the_resident_bits_under_any_limit),
@@ -343,6 +380,7 @@ int main(void) {
         cmocka_unit_test(more_room_than_the_least_is_never_refused),
         cmocka_unit_test(a_change_of_room_keeps_the_order_and_the_bits),
         cmocka_unit_test(room_is_kept_for_gmres),
+        cmocka_unit_test(a_factorization_that_stops_half_way_can_be_repeated),
     };
     return RUN_ON_GPU(tests);
 }
