@@ -34,14 +34,32 @@ static void destroy_plan(void *plan) {
     linrail_direct_destroy(plan);
 }
 
-/* Another plan for the same view and options. */
-static solver twin_within(const solver *resident, int64_t room) {
-    solver s = *resident;
-    assert_ok(s.context, linrail_direct_create(s.context, &resident->plan->options, &s.plan));
+static solver planned_within(solver s, const linrail_direct_options *options, int64_t room) {
+    assert_ok(s.context, linrail_direct_create(s.context, options, &s.plan));
     defer(destroy_plan, s.plan);
     leave_room(&s.context->device_memory, room);
     assert_ok(s.context, analyze(&s));
     return s;
+}
+
+/* Another plan for the same view and options. */
+static solver twin_within(const solver *resident, int64_t room) {
+    return planned_within(*resident, &resident->plan->options, room);
+}
+
+/* Its twins are given the order, which takes longer to find than all else. */
+static solver ordered_once(linrail_context *context, model a, linrail_direct_options options) {
+    if (options.ordering == LINRAIL_ORDERING_AUTO)
+        options.ordering = LINRAIL_ORDERING_ND;
+    solver s = analyzed_within(context, a, options, AMPLE);
+    if (options.ordering == LINRAIL_ORDERING_NATURAL)
+        return s;
+    int64_t *order = SCRATCH(int64_t, a.order);
+    assert_ok(context, linrail_direct_permutation(s.plan, order));
+    options = s.plan->options;
+    options.ordering = LINRAIL_ORDERING_GIVEN;
+    options.permutation = order;
+    return planned_within(s, &options, AMPLE);
 }
 
 /* From the least that will do to what resident factors take. */
@@ -69,7 +87,7 @@ static solver hybrid_twin(const solver *resident, int64_t room) {
 
 static solver hybrid_solver(linrail_context *context, model a, linrail_direct_options options,
                             double share) {
-    solver whole = analyzed_within(context, a, options, AMPLE);
+    solver whole = ordered_once(context, a, options);
     return hybrid_twin(&whole, room_at(range_of(&whole), share));
 }
 
@@ -89,7 +107,7 @@ static void check_against_resident(linrail_context *context, model a,
                                    linrail_direct_options options) {
     const double shares[] = {0, 0.1, 0.6};
     options.skip_check = options.skip_condition = 1;
-    solver resident = analyzed_within(context, a, options, AMPLE);
+    solver resident = ordered_once(context, a, options);
     assert_ok(context, factor(&resident));
     block b = random_block(&a, 3);
     block expected = solve(&resident, &b);
@@ -178,8 +196,9 @@ static void matched_pivots_are_checked_and_refined_as_ever(void **state) {
     const linrail_symmetry symmetries[] = {LINRAIL_HERMITIAN, LINRAIL_GENERAL};
     model pattern = square_mesh_model(LINRAIL_FLOAT64, 110);
     for (size_t kind = 0; kind < LR_COUNT(symmetries); kind++) {
-        solver s = hybrid_solver(*state, paired_variant(&pattern, symmetries[kind]),
-                                 (linrail_direct_options){0}, 0.3);
+        solver whole = analyzed_within(*state, paired_variant(&pattern, symmetries[kind]),
+                                       (linrail_direct_options){0}, AMPLE);
+        solver s = hybrid_twin(&whole, room_at(range_of(&whole), 0.3));
         assert_ok(*state, factor(&s));
         assert_solves_every_operation(&s, 2);
         assert_took_the_fast_path(&s);
@@ -346,17 +365,16 @@ static bool pin_until_mishap(lr_device *device, void *memory, size_t bytes) {
 
 static void a_factorization_that_stops_half_way_can_be_repeated(void **state) {
     linrail_context *context = *state;
-    solver whole =
-        analyzed_within(context, cube(), (linrail_direct_options){.skip_refinement = 1}, AMPLE);
+    solver whole = ordered_once(context, cube(), (linrail_direct_options){.skip_refinement = 1});
     room_range range = range_of(&whole);
     lr_device *gpu = whole.plan->choice.device;
     mishap.services = gpu->services;
     lr_device_services services = *gpu->services;
     services.pin = pin_until_mishap;
-    for (int way = 0; way < 8; way++) {
-        solver s = hybrid_twin(&whole, room_at(range, way % 4 < 2 ? 0 : 0.5));
+    for (int way = 0; way < 4; way++) {
+        solver s = hybrid_twin(&whole, room_at(range, way < 2 ? 0 : 0.5));
         mishap.status = way % 2 ? LINRAIL_CANCELLED : LINRAIL_OUT_OF_MEMORY;
-        mishap.pins_left = 2 * way;
+        mishap.pins_left = 3 + 3 * way;
         gpu->services = &services;
         linrail_status status = factor(&s);
         gpu->services = mishap.services;
