@@ -52,13 +52,12 @@ static void an_inaccurate_solution_is_delivered(void **state) {
     check_groups(*state, check_inaccuracy);
 }
 
-/* Leaves one rank's account no room, for a factorization. */
+/* Factors while one rank's account is full, as if of other plans. */
 static linrail_status factor_without_room(const mpi_solver *s, int rank, lr_account *account) {
-    int64_t limit = account->limit;
-    if (s->ranks.rank == rank)
-        account->limit = account->used;
+    int64_t taken = s->ranks.rank == rank ? lr_account_room(account) : 0;
+    account->used += taken;
     linrail_status status = spread_factor(s);
-    account->limit = limit;
+    account->used -= taken;
     return status;
 }
 
