@@ -10,6 +10,7 @@ import auto
 import cells_cpu
 import cells_scale
 import hybrid
+import mpi_direct
 import pivoted
 import problems
 import read
@@ -29,6 +30,7 @@ JOBS = {
     "direct": direct,
     "pivoted": pivoted,
     "hybrid": hybrid,
+    "mpi": mpi_direct,
     "krylov": krylov,
     "auto": auto,
     "triangular": triangular,
@@ -48,6 +50,10 @@ def installed(pattern: str) -> Path | None:
     return min(Path(sys.prefix, "lib").glob(pattern), default=None)
 
 
+def counts(text: str) -> list[int]:
+    return [int(count) for count in text.split(",")]
+
+
 def make_parser() -> argparse.ArgumentParser:
     cudss = installed("libcudss.so.0")
     parser = argparse.ArgumentParser(description=__doc__)
@@ -62,6 +68,9 @@ def make_parser() -> argparse.ArgumentParser:
     add("--device", choices=DEVICES, default="cpu")
     add("--ordering", choices=ORDERINGS, default="auto")
     add("--device-gib", type=float, default=3, help="the limit of the job `hybrid`")
+    add("--ranks", type=counts, default=[1, 8], metavar="N,N", help="of the job `mpi`")
+    add("--threads", type=int, default=1, help="of each of its ranks")
+    add("--mpirun", default="mpirun", metavar="COMMAND", help="its launcher, with any options")
     add("--cudss", type=Path, default=cudss and cudss.parent, metavar="LIBDIR", help="of cuDSS")
     add("--mkl", type=Path, default=installed("libmkl_rt.so*"), metavar="LIB", help="libmkl_rt")
     add("--yardstick", type=Path, metavar="DIR", help="with problems.py and cupy_cells.py to use")
