@@ -12,6 +12,7 @@ typedef struct lr_factoring {
     lr_pace pace;
     bool is_halted;
     bool has_raised_alarm;
+    bool has_seen_stall;  /* of a message that had begun to arrive */
     int64_t posted_sends; /* among the share's, of which the first `done_sends` have completed */
     int64_t done_sends;
 } lr_factoring;

@@ -5,8 +5,10 @@
  * takes its subtractions in order, so its bits do not depend on the timing. */
 #include "distributed/factoring.h"
 
-/* Some MPIs move a long message only while both ranks call them. So the two stay with it for a
- * while: the receiver for the copy, and the sender until the receivers next look up from work. */
+/* Some MPIs move a long message only while both ranks call them. A receiver therefore stays with a
+ * band for as long as its copy may take. A rank that has seen one stall stays with its own sends
+ * too, until their receivers next look up from work. Elsewhere that would only lose time. */
+static const double LATENCY_SECONDS = 1e-3;
 static const double COPIED_BYTES_PER_SECOND = 1e9;
 static const double LINGERED_PIECES = 2;
 
@@ -61,15 +63,20 @@ static void ask_for_next_band(eliminator *job, slot *place) {
                     lr_band_bytes(share, place->band), owner, LR_PIVOTS_TAG, &place->values);
 }
 
+static double copy_seconds(int64_t bytes) {
+    return LATENCY_SECONDS + (double)bytes / COPIED_BYTES_PER_SECOND;
+}
+
 static bool has_arrived(const eliminator *job, slot *place) {
     if (!lr_has_completed(&place->signs))
         return false;
-    double deadline =
-        lr_seconds() + (double)lr_band_bytes(job->share, place->band) / COPIED_BYTES_PER_SECOND;
-    for (int64_t spins = 0; !lr_has_completed(&place->values); lr_idle(&spins))
-        if (lr_seconds() > deadline)
-            return false;
-    return true;
+    double deadline = lr_seconds() + copy_seconds(lr_band_bytes(job->share, place->band));
+    int64_t spins = 0;
+    while (lr_seconds() < deadline && !lr_has_completed(&place->values))
+        lr_idle(&spins);
+    bool is_complete = lr_has_completed(&place->values);
+    job->work->has_seen_stall |= !is_complete;
+    return is_complete;
 }
 
 static void accept_arrivals(eliminator *job) {
@@ -95,8 +102,8 @@ static bool is_new_receiver(const eliminator *job, int32_t finished, int32_t ban
 }
 
 static void linger(const eliminator *job, int64_t sent_bytes) {
-    double deadline = lr_seconds() + LINGERED_PIECES * job->longest_piece_seconds +
-                      (double)sent_bytes / COPIED_BYTES_PER_SECOND;
+    double deadline =
+        lr_seconds() + LINGERED_PIECES * job->longest_piece_seconds + copy_seconds(sent_bytes);
     for (int64_t spins = 0; !lr_sends_are_done(job->work) && lr_seconds() < deadline;)
         lr_idle(&spins);
 }
@@ -120,7 +127,7 @@ static void send_band(const eliminator *job, int32_t index, const lr_band *band)
         lr_send_ahead(job->work, values, bytes, peer, LR_PIVOTS_TAG);
         sent_bytes += bytes;
     }
-    if (sent_bytes > 0)
+    if (sent_bytes > 0 && job->work->has_seen_stall)
         linger(job, sent_bytes);
 }
 
