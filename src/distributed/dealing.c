@@ -22,6 +22,7 @@ typedef struct seat {
     double share;   /* of its time, for the front at hand */
     double area;    /* of its bands of that front's pivots */
     double surplus; /* the work that it is due in this level so far, less what it got */
+    double entries; /* of its bands of pivots in this level */
 } seat;
 
 typedef struct dealer {
@@ -30,7 +31,6 @@ typedef struct dealer {
     double *entries;
     seat *seats;
     int64_t *keys;
-    int32_t first_rank; /* in seat 0 */
     int32_t first_seat; /* these two are the group of the front at hand */
     int32_t end_seat;
 } dealer;
@@ -46,12 +46,12 @@ static double work_of(const dealer *deal, int32_t first_band, int32_t end_band) 
     return work;
 }
 
+/* Until the ranks are seated, a band's owner is a place in the line. */
 static void give(const dealer *deal, int32_t band, int32_t place) {
-    int32_t owner = (deal->first_rank + place) % deal->mapping->sizes.ranks;
-    deal->mapping->bands[band].owner = owner;
+    deal->mapping->bands[band].owner = place;
     deal->seats[place].surplus -= work_of(deal, band, band + 1);
     if (lr_holds_pivots(deal->mapping, band))
-        deal->entries[owner] += area_of(deal, band);
+        deal->seats[place].entries += area_of(deal, band);
 }
 
 /* From the last to the first, so that what is left at every step is shared in proportion. With
@@ -98,12 +98,31 @@ static void deal_front(dealer *deal, const lr_node *node, double start, double e
     deal_updates(deal, node);
 }
 
-static int32_t rank_with_fewest_entries(const dealer *deal) {
+/* Of the ways to seat adjacent ranks, the one that leaves the least sum of squared entries. */
+static int32_t best_rotation(const dealer *deal, int32_t span) {
+    int32_t ranks = deal->mapping->sizes.ranks;
     int32_t best = 0;
-    for (int32_t rank = 1; rank < deal->mapping->sizes.ranks; rank++)
-        if (deal->entries[rank] < deal->entries[best])
-            best = rank;
+    double least = INFINITY;
+    for (int32_t rotation = 0; rotation < ranks; rotation++) {
+        double overlap = 0;
+        for (int32_t place = 0; place < span; place++)
+            overlap += deal->seats[place].entries * deal->entries[(place + rotation) % ranks];
+        if (overlap < least) {
+            least = overlap;
+            best = rotation;
+        }
+    }
     return best;
+}
+
+/* Levels that have all ranks keep them in line, so that updates stay near their parents. */
+static void seat_ranks(const dealer *deal, const lr_level *level, int32_t span) {
+    int32_t ranks = deal->mapping->sizes.ranks;
+    int32_t rotation = span < ranks ? best_rotation(deal, span) : 0;
+    for (int32_t band = level->first_band; band < level[1].first_band; band++)
+        deal->mapping->bands[band].owner = (deal->mapping->bands[band].owner + rotation) % ranks;
+    for (int32_t place = 0; place < span; place++)
+        deal->entries[(place + rotation) % ranks] += deal->seats[place].entries;
 }
 
 static void deal_level(dealer *deal, const lr_level *level) {
@@ -112,7 +131,6 @@ static void deal_level(dealer *deal, const lr_level *level) {
     int32_t span = (int32_t)lr_min(ranks, lr_divide_up(bands, BANDS_PER_RANK));
     double work = work_of(deal, level->first_band, level[1].first_band);
     double start = 0;
-    deal->first_rank = span < ranks ? rank_with_fewest_entries(deal) : 0;
     memset(deal->seats, 0, sizeof *deal->seats * span);
     for (int32_t index = level->first_node; index < level[1].first_node; index++) {
         const lr_node *node = &deal->mapping->nodes[index];
@@ -122,6 +140,7 @@ static void deal_level(dealer *deal, const lr_level *level) {
         deal_front(deal, node, start, end, span);
         start = end;
     }
+    seat_ranks(deal, level, span);
 }
 
 /* By the part of its front's work that comes before it, so that the fronts advance side by side. */
