@@ -15,15 +15,20 @@ if(helpers)
     set(libraries linrail_mpi_test_support)
 endif()
 
-# Each test_NAME.c is one program, and the test distributed.NAME. It runs on four ranks, of which it
-# may make smaller communicators.
+# Each test_NAME.c is one program, and the test distributed.NAME. It runs on four ranks unless
+# this says otherwise, and may make smaller communicators of them.
+set(ranks_of_distributed.engine 5)
+set(ranks_of_distributed.mapping 1)
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
 foreach(source ${programs})
     string(REGEX REPLACE "test_(.*)\\.c" "distributed.\\1" name ${source})
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE ${libraries})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-    add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4
+    if(NOT ranks_of_${name})
+        set(ranks_of_${name} 4)
+    endif()
+    add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks_of_${name}}
                                   ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${name}>)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${mpi_environment}" TIMEOUT 600)
 endforeach()
@@ -34,8 +39,9 @@ set_tests_properties(example.mpi PROPERTIES ENVIRONMENT "${mpi_environment}"
                      PASS_REGULAR_EXPRESSION "1000 of 1000 rows are right")
 
 # Again with a device that has memory of its own.
-foreach(name distributed.solve distributed.failures)
-    add_test(NAME mock_gpu.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4
+foreach(name distributed.solve distributed.failures distributed.engine distributed.engine_devices)
+    add_test(NAME mock_gpu.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}
+                                           ${ranks_of_${name}}
                                            ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${name}>)
     set_tests_properties(mock_gpu.${name} PROPERTIES TIMEOUT 600
                          ENVIRONMENT "${mpi_environment};${mock_gpu_environment}")
