@@ -89,12 +89,12 @@ def print_comparison(runs: dict[str, Figures]) -> None:
 
 def run(names: Sequence[str], settings: Namespace) -> Figures:
     figures: Figures = {"problems": {}, "failures": []}
-    teams = {"plain": ("plain", 1)} | {f"MPI on {n}": ("mpi", n) for n in settings.ranks}
     for name in names:
         print(f"\n{problems.label(name)}, threads a rank: {settings.threads}", flush=True)
         a = problems.load(name, settings.cache)
         try:
-            runs = {title: measure(a, *team, settings) for title, team in teams.items()}
+            runs = {"plain": measure(a, "plain", 1, settings)}
+            runs |= {f"MPI on {n}": measure(a, "mpi", n, settings) for n in settings.ranks}
         except (OSError, RuntimeError, subprocess.CalledProcessError) as error:
             figures["failures"].append(f"{name}: {error}")
             continue

@@ -50,7 +50,8 @@ check "ruff check" '*.py' -- "$tools/bin/ruff" check --quiet
 check "ruff format" '*.py' -- "$tools/bin/ruff" format --quiet --diff
 check mypy '*.py' ':!tests/' -- "$tools/bin/mypy"
 check clang-tidy '*.c' ':!bindings/' ':!bench/' -- tidy
-check "clang-tidy outside CMake" 'bindings/*.c' 'bench/*.c' -- tidy_alone
+check "clang-tidy outside CMake" 'bindings/*.c' 'bench/*.c' ':!bench/mpi_direct.c' -- tidy_alone
+check "clang-tidy of the MPI benchmark" bench/mpi_direct.c -- tidy
 
 if ((${#failed[@]} > 0)); then
     printf 'Failed: %s\n' "${failed[@]}" >&2
