@@ -14,6 +14,7 @@ import mpi_direct
 import pivoted
 import problems
 import read
+import sweep
 from library import DEVICES, ORDERINGS, Context, LinrailError
 
 import cells
@@ -39,6 +40,7 @@ JOBS = {
     "knn": knn,
     "cells-scale": cells_scale,
     "cells-cpu": cells_cpu,
+    "sweep": sweep,
     "order": order,
     "read": read,
 }

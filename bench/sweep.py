@@ -1,0 +1,148 @@
+"""The job `sweep`: `--device auto` beside both devices, over sizes of every job, in a cold process
+and in a warm context."""
+
+import math
+import subprocess
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from table import figure, print_row
+
+MOST_RATIO = 1.25
+MOST_EXCESS_MS = 2
+LEAST_START_MS = 120  # no cold GPU is faster than this, so it is not run against less
+LONGEST_MS = 1300  # a series ends once the CPU takes this long; QR's GPU starts more slowly
+LONGEST_QR_MS = 2200
+REPEATED_MS = 400
+
+
+class Series(NamedTuple):
+    first: int
+    growth: float
+    last: int
+
+
+SERIES = {
+    "cholesky-2d": Series(1000, 3, 2_200_000),
+    "cholesky-3d": Series(1000, 2, 600_000),
+    "lu-3d": Series(1000, 2, 600_000),
+    "cg-2d": Series(1000, 2.5, 10_000_000),
+    "cg-3d": Series(1000, 2.5, 10_000_000),
+    "gmres-3d": Series(1000, 2.5, 10_000_000),
+    "triangular": Series(1000, 4, 5_000_000),
+    "qr-tall": Series(400, 2.5, 1_600_000),
+    "qr-wide": Series(25, 1.45, 2000),
+    "qr-square": Series(100, 1.45, 12_000),
+    "pca-dense": Series(200, 3, 500_000),
+    "pca-sparse": Series(200, 3, 1_400_000),
+    "knn": Series(250, 1.8, 1_000_000),
+    "graph": Series(250, 3, 2_000_000),
+    "cells": Series(200, 2.2, 300_000),
+}
+
+
+class Timing(NamedTuple):
+    milliseconds: float
+    has_used_gpu: bool
+
+
+def default_problems(_settings: Namespace) -> list[str]:
+    return list(SERIES)
+
+
+def is_problem(name: str) -> bool:
+    return name in SERIES
+
+
+@contextmanager
+def built_program(library: Path) -> Iterator[Path]:
+    bench = Path(__file__).parent
+    sources = [bench / "sweep.c", bench / "sweep_jobs.c"]
+    flags = ["-O2", f"-I{bench.parent}/include", "-lm", f"-Wl,-rpath,{library.resolve().parent}"]
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "sweep")
+        subprocess.run(["cc", *sources, library, *flags, "-o", program], check=True)
+        yield program
+
+
+def parse_timing(line: str) -> Timing:
+    milliseconds, has_used_gpu = line.split()
+    return Timing(float(milliseconds), has_used_gpu == "1")
+
+
+class Timer:
+    def __init__(self, program: Path) -> None:
+        self.program = program
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen([program, "warm"], stdin=pipe, stdout=pipe, text=True)
+
+    def cold(self, request: str) -> Timing:
+        return parse_timing(
+            subprocess.check_output([self.program, "cold"], input=request, text=True)
+        )
+
+    def warm(self, request: str) -> float:
+        """The best of up to five runs."""
+        assert self.process.stdin and self.process.stdout
+        times: list[float] = []
+        while len(times) < 5 and sum(times) < REPEATED_MS:
+            print(request, file=self.process.stdin, flush=True)
+            times.append(parse_timing(self.process.stdout.readline()).milliseconds)
+        return min(times)
+
+
+def measure(timer: Timer, name: str, size: int, devices: list[str]) -> dict[str, Any]:
+    warm = {device: timer.warm(f"{name} {size} {device}") for device in devices}
+    runs: dict[str, Timing] = {}
+    for device in devices:
+        is_hopeless = device == "cuda" and runs["cpu"].milliseconds < LEAST_START_MS
+        request = f"{name} {size} {device}"
+        runs[device] = Timing(math.inf, True) if is_hopeless else timer.cold(request)
+    return {
+        "size": size,
+        "warm": warm,
+        "cold": {device: timing.milliseconds for device, timing in runs.items()},
+        "auto started CUDA": "auto" in runs and runs["auto"].has_used_gpu,
+    }
+
+
+def sweep(timer: Timer, name: str, devices: list[str]) -> Iterator[dict[str, Any]]:
+    series = SERIES[name]
+    longest = LONGEST_QR_MS if name.startswith("qr") else LONGEST_MS
+    size = float(series.first)
+    while size <= series.last:
+        point = measure(timer, name, round(size), devices)
+        yield point
+        if point["warm"]["cpu"] > longest:
+            return
+        size *= series.growth
+
+
+def loss(times: dict[str, float]) -> float:
+    """Auto's time over the better device's, or 1 if it is within the allowed excess."""
+    best = min(times["cpu"], times["cuda"])
+    return 1 if times["auto"] <= best + MOST_EXCESS_MS else times["auto"] / best
+
+
+def run(names: list[str], settings: Namespace) -> dict[str, Any]:
+    devices = ["cpu", "cuda", "auto"]
+    states = ["warm", "cold"]
+    figures: dict[str, Any] = {"failures": []}
+    print_row("ms", [f"{state} {key}" for state in states for key in (*devices, "loss")])
+    with built_program(settings.library) as program:
+        timer = Timer(program)
+        for name in names:
+            figures[name] = []
+            for point in sweep(timer, name, devices):
+                figures[name].append(point)
+                cells = [[*point[state].values(), loss(point[state])] for state in states]
+                print_row(f"{name} {point['size']}", map(figure, cells[0] + cells[1]))
+        timer.process.communicate()
+    losses = [loss(point[state]) for name in names for point in figures[name] for state in states]
+    misses = sum(value > MOST_RATIO for value in losses)
+    print(f"\n{misses} of {len(losses)} above {MOST_RATIO}x; the worst is {max(losses):.2f}x")
+    return figures
