@@ -2,6 +2,7 @@
 and in a warm context."""
 
 import math
+import os
 import subprocess
 import tempfile
 from argparse import Namespace
@@ -81,9 +82,11 @@ class Timer:
         self.process = subprocess.Popen([program, "warm"], stdin=pipe, stdout=pipe, text=True)
 
     def cold(self, request: str) -> Timing:
-        return parse_timing(
-            subprocess.check_output([self.program, "cold"], input=request, text=True)
-        )
+        """Without OpenBLAS's idle threads, which the command ends too."""
+        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+        command = [str(self.program), "cold"]
+        answer = subprocess.check_output(command, input=request, text=True, env=environment)
+        return parse_timing(answer)
 
     def warm(self, request: str) -> float:
         """The best of up to five runs."""

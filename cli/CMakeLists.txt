@@ -5,7 +5,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/cli/(alone|mpi)/[^/]*$")
 add_library(linrail_cli STATIC ${sources})
 target_include_directories(linrail_cli PUBLIC . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(linrail_cli PUBLIC Threads::Threads m)
+target_link_libraries(linrail_cli PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 target_compile_definitions(linrail_cli PRIVATE
                            LINRAIL_BUILD="$<CONFIG>, ${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
 

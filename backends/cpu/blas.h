@@ -42,4 +42,7 @@ void lr_blas_end_serial(void);
 
 const char *lr_blas_description(void);
 
+/* The most of the processor's peak rate that its kernels can reach. */
+double lr_blas_share_of_peak(void);
+
 #endif

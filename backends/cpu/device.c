@@ -80,5 +80,6 @@ void lr_cpu_open(linrail_context *context, lr_device *device) {
         .knn = &lr_cpu_knn,
     };
     snprintf(device->libraries, sizeof device->libraries, "%s", lr_blas_description());
+    context->devices->blas_share_of_peak = lr_blas_share_of_peak();
     lr_machine_model(device->description, sizeof device->description);
 }

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "process/blas_pool.h"
 #include "program.h"
 
 static const command *const commands[] = {
@@ -32,5 +33,6 @@ void program_exit(int code) {
 }
 
 int main(int argc, char **argv) {
+    blas_pool_dismiss();
     return program_run(argc, argv);
 }

@@ -3,6 +3,7 @@
 
 #include "command.h"
 #include "mpi/orders.h"
+#include "process/blas_pool.h"
 #include "program.h"
 
 static const command *const commands[] = {&analyze_command, &solve_command, NULL};
@@ -41,6 +42,7 @@ int main(int argc, char **argv) {
     int thread_level = 0;
     int rank = 0;
     orders_catch_signals();
+    blas_pool_dismiss();
     MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &thread_level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &rank_count);

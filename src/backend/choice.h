@@ -9,6 +9,8 @@
 typedef struct lr_job {
     linrail_scalar scalar;
     double flops;
+    double cpu_slowness; /* of those flops, beside dense products at the processor's full width; or
+                            0 */
     double memory_bytes; /* read and written on the device that runs it */
     double input_bytes;  /* that must reach the device, or come back */
     double serial_steps; /* that follow one another however wide the device is */
@@ -16,9 +18,17 @@ typedef struct lr_job {
     double bytes_kept_on_host; /* of what a GPU makes and reads again, for lack of room */
 } lr_job;
 
+/* The slowness of flops that go through the BLAS. */
+double lr_blas_slowness(const linrail_context *context);
+
+double lr_host_bandwidth(int64_t threads);
+
+/* What starting the context's GPU would still take. */
+double lr_start_seconds(const linrail_context *context);
+
 /* The cost model: seconds from the input, where it lies, to the result. */
 double lr_cpu_seconds(const lr_job *job, const lr_device_rates *rates, int64_t threads);
-double lr_gpu_seconds(const lr_job *job, const lr_device_rates *rates, bool is_started);
+double lr_gpu_seconds(const lr_job *job, const lr_device_rates *rates);
 
 /* How many times faster so many cores read the host's memory than a GPU's kernels do. */
 double lr_host_reading_advantage(int64_t cores);
@@ -31,6 +41,9 @@ typedef struct lr_choice {
     lr_device *device;
     char reason[LR_REASON_CAPACITY];
 } lr_choice;
+
+/* Whether the choice is `auto`'s to make, and an infinitely fast GPU would repay its start. */
+bool lr_gpu_could_win(linrail_context *context, const lr_job *job);
 
 /* Follows the context's options, and under `auto` starts CUDA only if a fast GPU could win. */
 linrail_status lr_choose_device(linrail_context *context, const lr_job *job, lr_choice *choice);

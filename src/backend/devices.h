@@ -18,6 +18,7 @@ typedef struct lr_devices {
     int next_staging_slot;
     lr_courier courier;
     bool has_dense_libraries;
+    double blas_share_of_peak;
 } lr_devices;
 
 /* Fills in the CPU back end, which is part of the core library. */

@@ -75,7 +75,7 @@ void lr_machine_model(char *model, size_t capacity) {
         snprintf(model, capacity, "unknown processor");
 }
 
-static int vector_doubles(void) {
+int lr_machine_vector_doubles(void) {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512f"))
         return 8;
@@ -89,5 +89,5 @@ double lr_machine_core_flops(void) {
     int64_t megahertz = read_number("/proc/cpuinfo", "cpu MHz", USUAL_MEGAHERTZ);
     int64_t kilohertz =
         read_number("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", "", 1000 * megahertz);
-    return 1e3 * (double)kilohertz * vector_doubles() * 4;
+    return 1e3 * (double)kilohertz * lr_machine_vector_doubles() * 4;
 }

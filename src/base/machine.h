@@ -23,5 +23,6 @@ void lr_machine_model(char *model, size_t capacity);
 
 /* One core's nominal float64 rate: clock times vector width times two fused multiply-adds. */
 double lr_machine_core_flops(void);
+int lr_machine_vector_doubles(void);
 
 #endif

@@ -53,14 +53,15 @@ static linrail_status choose_device(linrail_cells *plan, const lr_input *input, 
     double genes = (double)most_selected(plan);
     double components = (double)plan->applied.components;
     lr_job job = {.flops = 40 * entries,
-                  .memory_bytes = 60 * entries,
+                  .cpu_slowness = lr_blas_slowness(plan->journal.context),
+                  .memory_bytes = 700 * entries,
                   .input_bytes = 12 * entries,
                   .serial_steps = is_whole ? 8000 : 0,
                   .input_on_gpu = lr_input_is_on_gpu(input)};
     if (is_whole)
         job.flops +=
             lr_pca_flops(cells, genes, entries * genes / (double)input->columns, components) +
-            lr_knn_flops(cells, cells, components) / 2;
+            lr_knn_flops(cells, cells, components) / 4;
     return lr_journal_choose(&plan->journal, &job);
 }
 

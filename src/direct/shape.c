@@ -5,7 +5,9 @@
 #include "order/ordering.h"
 
 enum {
-    PASSES_OVER_FACTOR = 12 /* to form L and its updates, to estimate the condition and to solve */
+    /* What it is worth to fault in and form L and its updates, estimate the condition, and solve.
+     */
+    PASSES_OVER_FACTOR = 38
 };
 
 static linrail_status eliminate(linrail_direct *plan, lr_pool *scratch, const lr_graph *graph,
@@ -61,6 +63,7 @@ static lr_job describe_job(const linrail_direct *plan, const lr_elimination *eli
     return (lr_job){
         .scalar = scalar,
         .flops = plan->result.flops,
+        .cpu_slowness = lr_blas_slowness(plan->context),
         .memory_bytes = PASSES_OVER_FACTOR * value_bytes * (double)plan->result.factor_nonzeros,
         .input_bytes = (value_bytes + sizeof(int32_t)) * (double)plan->pattern.entries,
         .serial_steps = last_path_length(elimination),
@@ -128,7 +131,7 @@ static bool leaves_gpu(linrail_direct *plan, lr_job job) {
     if (plan->engine != &lr_hybrid_engine)
         return false;
     job.bytes_kept_on_host = (double)plan->needs.host_bytes;
-    double gpu_ms = 1e3 * lr_gpu_seconds(&job, &plan->choice.device->rates, true);
+    double gpu_ms = 1e3 * lr_gpu_seconds(&job, &plan->choice.device->rates);
     double cpu_ms = 1e3 * lr_cpu_seconds(&job, &cpu->rates, lr_threads(context));
     lr_set_choice(&plan->choice, gpu_ms < cpu_ms ? plan->choice.device : cpu,
                   "predicted %.0f ms on the GPU, which has no room for the factors, and %.0f ms on "

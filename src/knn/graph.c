@@ -128,6 +128,7 @@ linrail_status linrail_connectivities(linrail_context *context, const linrail_ne
         return LR_FAIL(context, LINRAIL_INVALID_INPUT, "neighbors.distances is NULL");
     double edges = (double)view.rows * (double)view.k;
     lr_job job = {.flops = 2000 * edges,
+                  .cpu_slowness = 8, /* exponentials, one at a time */
                   .memory_bytes = 200 * edges,
                   .input_bytes = 36 * edges,
                   .input_on_gpu = !holder->is_host};

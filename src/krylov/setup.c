@@ -6,8 +6,9 @@
 #include "sparse/view.h"
 
 enum {
-    TYPICAL_PRODUCTS = 300, /* that a set-up and a solve are worth */
-    VECTOR_ALIGNMENT = 32   /* in values */
+    HERMITIAN_PRODUCTS = 200, /* that a set-up and a solve are typically worth */
+    GENERAL_PRODUCTS = 350,
+    VECTOR_ALIGNMENT = 32 /* in values */
 };
 
 /* Where the callbacks want their vectors counts as where the input lies. */
@@ -21,10 +22,13 @@ static linrail_status choose_device(linrail_krylov *plan, int64_t entries, bool 
     }
     double size = (double)linrail_scalar_size(plan->view.scalar);
     double bytes = (double)entries * (size + sizeof(int32_t));
+    bool is_hermitian =
+        plan->options.method == LINRAIL_KRYLOV_CG || plan->options.method == LINRAIL_KRYLOV_MINRES;
+    double products = is_hermitian ? HERMITIAN_PRODUCTS : GENERAL_PRODUCTS;
     lr_job job = {.scalar = plan->view.scalar,
-                  .memory_bytes = TYPICAL_PRODUCTS * (bytes + 10 * (double)lr_vector_bytes(plan)),
+                  .memory_bytes = products * (bytes + 10 * (double)lr_vector_bytes(plan)),
                   .input_bytes = bytes,
-                  .serial_steps = 10 * TYPICAL_PRODUCTS,
+                  .serial_steps = 6 * products,
                   .input_on_gpu = is_on_gpu || (has_callback && calls_on_gpu)};
     return lr_choose_device(context, &job, &plan->choice);
 }

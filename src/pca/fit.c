@@ -42,9 +42,9 @@ int64_t lr_pca_bytes(int64_t rows, int64_t columns, int64_t components) {
 }
 
 double lr_pca_flops(double rows, double columns, double entries, double components) {
-    const double usual_products = 80;
+    const double usual_products = 16;
     double vectors = usual_products * fmin(2 * components, columns);
-    return fmin(10 * entries * entries / rows, rows * columns * columns) +
+    return fmin(20 * entries * entries / rows, rows * columns * columns) +
            vectors * fmin(2 * columns * columns, 16 * entries);
 }
 

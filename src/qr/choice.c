@@ -6,17 +6,17 @@
 static const double SHARE_OF_PEAK = 0.65;
 static const double PAGEABLE_BYTES_PER_SECOND = 15e9;
 static const double PINNED_BYTES_PER_SECOND = 25e9;
-static const double BYTES_PER_CORE_SECOND = 4e9;
-static const double HOST_BYTES_PER_SECOND = 60e9;
 static const double COLUMN_SECONDS = 4e-6;
+static const double CPU_COLUMN_SECONDS = 6e-6;
 static const double CALL_SECONDS = 2e-4;
-static const double CUDA_START_SECONDS = 0.4;
-static const double LIBRARY_START_SECONDS = 0.5;
+static const double LIBRARY_START_SECONDS = 0.15;
+static const double THREADS_AT_HALF_SHARE = 28;
 
 double lr_qr_cpu_seconds(const lr_qr_job *job, const lr_device_rates *rates, int64_t threads) {
-    double bandwidth = fmin(HOST_BYTES_PER_SECOND, BYTES_PER_CORE_SECOND * (double)threads);
-    return job->flops / (SHARE_OF_PEAK * lr_peak_flops(rates, job->scalar)) +
-           (job->pageable_bytes + job->pinned_bytes) / bandwidth +
+    double share = SHARE_OF_PEAK / (1 + (double)threads / THREADS_AT_HALF_SHARE);
+    return job->flops / (share * lr_peak_flops(rates, job->scalar)) +
+           job->serial_columns * CPU_COLUMN_SECONDS +
+           (job->pageable_bytes + job->pinned_bytes) / lr_host_bandwidth(threads) +
            job->gpu_bytes / PAGEABLE_BYTES_PER_SECOND;
 }
 
@@ -37,7 +37,7 @@ double lr_qr_gpu_seconds(const lr_qr_job *job, const lr_device_rates *rates, dou
 }
 
 static double start_seconds(const linrail_context *context) {
-    return (lr_gpu_is_usable(context) ? 0 : CUDA_START_SECONDS) +
+    return lr_start_seconds(context) +
            (context->devices->has_dense_libraries ? 0 : LIBRARY_START_SECONDS);
 }
 
@@ -71,7 +71,9 @@ static linrail_status choose_faster(linrail_context *context, const lr_qr_job *j
                                     lr_choice *choice) {
     static const lr_device_rates unbeatable = {INFINITY, INFINITY, INFINITY};
     lr_device *cpu = lr_cpu(context);
-    double cpu_ms = 1e3 * lr_qr_cpu_seconds(job, &cpu->rates, lr_threads(context));
+    lr_device_rates of_blas = {cpu->rates.double_flops / lr_blas_slowness(context),
+                               cpu->rates.single_flops / lr_blas_slowness(context), 0};
+    double cpu_ms = 1e3 * lr_qr_cpu_seconds(job, &of_blas, lr_threads(context));
     double least_ms = 1e3 * lr_qr_gpu_seconds(job, &unbeatable, start_seconds(context));
     if (cpu_ms <= least_ms) {
         lr_set_choice(choice, cpu,

@@ -36,12 +36,35 @@ static linrail_status find_triangle(linrail_triangular *plan) {
                    lr_row_of_entry(graph, above) + base, graph->neighbors[above] + base);
 }
 
-/* One solve is too little work to repay a copy, so `auto` goes by where the values lie. */
+/* The longest chain of rows that wait for one another, which a GPU takes one by one. */
+static linrail_status count_levels(linrail_context *context, const lr_graph *graph,
+                                   int32_t *count) {
+    int32_t *levels = lr_allocate(context, graph->size, sizeof *levels);
+    if (!levels)
+        return LINRAIL_OUT_OF_MEMORY;
+    for (int32_t row = 0; row < graph->size; row++) {
+        int32_t deepest = 0;
+        for (int64_t entry = graph->starts[row];
+             entry < graph->starts[row + 1] && graph->neighbors[entry] < row; entry++)
+            deepest = (int32_t)lr_max(deepest, levels[graph->neighbors[entry]]);
+        levels[row] = deepest + 1;
+        *count = (int32_t)lr_max(*count, levels[row]);
+    }
+    lr_free(context, levels);
+    return LINRAIL_OK;
+}
+
+/* The job is mostly the analysis. */
 static linrail_status choose_device(linrail_triangular *plan) {
-    double bytes = (double)linrail_scalar_size(plan->view.scalar) * (double)plan->pattern.entries;
+    double entries = (double)plan->pattern.entries;
     lr_job job = {.scalar = plan->view.scalar,
-                  .input_bytes = bytes,
+                  .memory_bytes = 680 * entries,
+                  .input_bytes = (double)linrail_scalar_size(plan->view.scalar) * entries,
                   .input_on_gpu = plan->view.value_memory == LINRAIL_MEMORY_DEVICE};
+    int32_t levels = 0;
+    if (lr_gpu_could_win(plan->context, &job))
+        LR_TRY(count_levels(plan->context, &plan->pattern.graph, &levels));
+    job.serial_steps = 8.0 * levels;
     return lr_choose_device(plan->context, &job, &plan->choice);
 }
 

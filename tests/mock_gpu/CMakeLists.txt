@@ -10,7 +10,7 @@ add_custom_command(TARGET linrail_mock_gpu POST_BUILD COMMAND ${CMAKE_COMMAND} -
 
 set(mock_gpu_environment LD_LIBRARY_PATH=${folder} LINRAIL_TEST_DEVICE=cuda OMP_WAIT_POLICY=passive)
 set(mock_gpu_environment ${mock_gpu_environment} PARENT_SCOPE)
-foreach(name direct.hybrid direct.plans direct.interruptions)
+foreach(name base.choice direct.hybrid direct.plans direct.interruptions)
     add_test(NAME mock_gpu.${name} COMMAND ${name})
     set_tests_properties(mock_gpu.${name} PROPERTIES ENVIRONMENT "${mock_gpu_environment}")
 endforeach()
