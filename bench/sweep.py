@@ -16,9 +16,8 @@ from table import figure, print_row
 MOST_RATIO = 1.25
 MOST_EXCESS_MS = 2
 LEAST_START_MS = 120  # no cold GPU is faster than this, so it is not run against less
-LONGEST_MS = 1300  # a series ends once the CPU takes this long; QR's GPU starts more slowly
-LONGEST_QR_MS = 2200
-REPEATED_MS = 400
+LONGEST_MS = 600  # a series ends once the CPU takes this long, well past where a cold GPU wins
+REPEATED_MS = 200
 
 
 class Series(NamedTuple):
@@ -115,12 +114,11 @@ def measure(timer: Timer, name: str, size: int, devices: list[str]) -> dict[str,
 
 def sweep(timer: Timer, name: str, devices: list[str]) -> Iterator[dict[str, Any]]:
     series = SERIES[name]
-    longest = LONGEST_QR_MS if name.startswith("qr") else LONGEST_MS
     size = float(series.first)
     while size <= series.last:
         point = measure(timer, name, round(size), devices)
         yield point
-        if point["warm"]["cpu"] > longest:
+        if point["warm"]["cpu"] > LONGEST_MS:
             return
         size *= series.growth
 
