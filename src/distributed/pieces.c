@@ -28,8 +28,8 @@ typedef struct totals {
 typedef struct cutter {
     const lr_front_tree *tree;
     int32_t ranks;
-    totals *before; /* each front, and the end */
-    lr_piece *pieces;
+    totals *before;   /* each front, and the end */
+    lr_piece *pieces; /* a binary heap, with the most work first */
     int32_t count;
     int64_t *keys;
     totals *loads; /* of each rank */
@@ -65,6 +65,32 @@ static totals whole_tree(const cutter *cut) {
     return cut->before[cut->tree->front_count];
 }
 
+static bool is_heavier(const cutter *cut, const lr_piece *piece, const lr_piece *other) {
+    return weigh(cut, piece).work > weigh(cut, other).work;
+}
+
+static void add_piece(cutter *cut, lr_piece piece) {
+    int32_t place = cut->count++;
+    for (; place > 0 && is_heavier(cut, &piece, &cut->pieces[(place - 1) / 2]);
+         place = (place - 1) / 2)
+        cut->pieces[place] = cut->pieces[(place - 1) / 2];
+    cut->pieces[place] = piece;
+}
+
+static void remove_heaviest(cutter *cut) {
+    lr_piece *pieces = cut->pieces;
+    lr_piece last = pieces[--cut->count];
+    int64_t place = 0;
+    for (int64_t child = 1; child < cut->count; child = 2 * place + 1) {
+        child += child + 1 < cut->count && is_heavier(cut, &pieces[child + 1], &pieces[child]);
+        if (!is_heavier(cut, &pieces[child], &last))
+            break;
+        pieces[place] = pieces[child];
+        place = child;
+    }
+    pieces[place] = last;
+}
+
 /* Makes pieces of the subtrees that fill [first, end). */
 static void add_siblings(cutter *cut, int32_t first, int32_t end) {
     const int32_t *first_descendant = cut->tree->first_descendant;
@@ -73,17 +99,9 @@ static void add_siblings(cutter *cut, int32_t first, int32_t end) {
         int32_t start = first_descendant[end - 1];
         while (start > first && totals_of(cut, first_descendant[start - 1], end).work <= light)
             start = first_descendant[start - 1];
-        cut->pieces[cut->count++] = (lr_piece){.first_front = start, .end_front = end};
+        add_piece(cut, (lr_piece){.first_front = start, .end_front = end});
         end = start;
     }
-}
-
-static lr_piece *heaviest_piece(const cutter *cut) {
-    lr_piece *heaviest = cut->pieces;
-    for (lr_piece *piece = cut->pieces; piece < cut->pieces + cut->count; piece++)
-        if (weigh(cut, piece).work > weigh(cut, heaviest).work)
-            heaviest = piece;
-    return heaviest;
 }
 
 static bool repays_splitting(const cutter *cut, const lr_piece *piece, int64_t splits) {
@@ -94,12 +112,15 @@ static bool repays_splitting(const cutter *cut, const lr_piece *piece, int64_t s
         return false;
     if (children > MANY_CHILDREN && MESSAGE_COST * children > weight.work)
         return false;
-    return splits < (int64_t)SPLITS_PER_RANK * cut->ranks || weight.large_fronts > 0;
+    if (splits < (int64_t)SPLITS_PER_RANK * cut->ranks)
+        return true;
+    /* A large front may lie under more small ones than it is worth. */
+    return weight.large_fronts > 0 && MESSAGE_COST * (double)splits <= whole_tree(cut).work;
 }
 
-static void split(cutter *cut, lr_piece *piece) {
-    lr_piece whole = *piece;
-    *piece = cut->pieces[--cut->count];
+static void split_heaviest(cutter *cut) {
+    lr_piece whole = cut->pieces[0];
+    remove_heaviest(cut);
     add_siblings(cut, whole.first_front, whole.end_front - 1);
 }
 
@@ -144,10 +165,9 @@ static void split_until_balanced(cutter *cut) {
                 return;
             next_trial += 1 + splits / SPLITS_PER_TRIAL;
         }
-        lr_piece *heaviest = heaviest_piece(cut);
-        if (!repays_splitting(cut, heaviest, splits))
+        if (!repays_splitting(cut, &cut->pieces[0], splits))
             break;
-        split(cut, heaviest);
+        split_heaviest(cut);
     }
     assign(cut);
 }

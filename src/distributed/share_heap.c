@@ -7,7 +7,8 @@
 #include "distributed/share.h"
 
 enum {
-    ALIGNMENT = 256
+    ALIGNMENT = 256,
+    SEARCHED_GAPS = 1024 /* the last ones, since a deep top leaves slivers at every level */
 };
 
 typedef struct extent {
@@ -73,7 +74,8 @@ static void give_back(heap *memory, extent block) {
 /* From the smallest gap that is large enough. */
 static int64_t take(heap *memory, int64_t bytes) {
     const extent *best = &memory->gaps[memory->count - 1];
-    for (const extent *gap = memory->gaps; gap < memory->gaps + memory->count; gap++)
+    const extent *first = memory->gaps + lr_max(0, memory->count - SEARCHED_GAPS);
+    for (const extent *gap = first; gap < memory->gaps + memory->count; gap++)
         if (lr_round_up(gap->start, ALIGNMENT) + bytes <= gap->end &&
             gap->end - gap->start < best->end - best->start)
             best = gap;

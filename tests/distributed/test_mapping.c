@@ -164,12 +164,31 @@ static void a_long_chain_of_large_fronts_is_spread(void **state) {
     assert_at_most(imbalance(&map, map.entries), 1.3);
 }
 
+/* A dense block, and after it a path with a leaf at each of its rows. */
+static model comb_model(int32_t block_rows, int32_t teeth) {
+    model a = zero_model(LINRAIL_FLOAT64, LINRAIL_HERMITIAN, block_rows + 2 * teeth);
+    for (int32_t row = 1; row < block_rows; row++)
+        put_entry(&a, row, 0, 1);
+    for (int32_t row = block_rows + 1; row < a.order; row += 2) {
+        put_entry(&a, row, row - 1, 1);
+        put_entry(&a, row, row - 2, 1);
+    }
+    return a;
+}
+
+static void a_long_path_is_not_cut_up_for_one_front_below_it(void **state) {
+    model a = comb_model(5 * TILE, 20000);
+    mapped map = checked_mapping(analyzed(*state, a, LINRAIL_ORDERING_NATURAL), 3);
+    assert_in_range(map.mapping.sizes.levels, 1, map.tree->front_count / 10);
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(a_mesh_is_shared_evenly),
         cmocka_unit_test(one_dense_front_is_dealt_in_a_cycle),
         cmocka_unit_test(thin_and_flat_trees_get_a_small_top),
         cmocka_unit_test(a_long_chain_of_large_fronts_is_spread),
+        cmocka_unit_test(a_long_path_is_not_cut_up_for_one_front_below_it),
     };
     return RUN_ON_CPU(tests);
 }
