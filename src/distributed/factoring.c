@@ -46,6 +46,11 @@ void lr_send_ahead(lr_factoring *work, const void *from, int64_t bytes, int peer
     lr_post_send(share->team, from, bytes, peer, tag, &share->sends[work->posted_sends++]);
 }
 
+void lr_send_paced(lr_factoring *work, const void *from, int64_t bytes, int peer, lr_tag tag) {
+    lr_share *share = work->share;
+    lr_post_paced_send(share->team, from, bytes, peer, tag, &share->sends[work->posted_sends++]);
+}
+
 bool lr_sends_are_done(lr_factoring *work) {
     while (work->done_sends < work->posted_sends &&
            lr_has_completed(&work->share->sends[work->done_sends]))

@@ -25,6 +25,7 @@ void lr_complete_watching(lr_factoring *work, MPI_Request *request);
 
 /* Sends from memory that MPI can read, and that stays as it is until the sends are done. */
 void lr_send_ahead(lr_factoring *work, const void *from, int64_t bytes, int peer, lr_tag tag);
+void lr_send_paced(lr_factoring *work, const void *from, int64_t bytes, int peer, lr_tag tag);
 bool lr_sends_are_done(lr_factoring *work);
 void lr_complete_sends(lr_factoring *work);
 

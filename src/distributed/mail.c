@@ -50,6 +50,14 @@ void lr_post_send(lr_team *team, const void *from, int64_t bytes, int peer, lr_t
     team->bytes_sent += bytes;
 }
 
+void lr_post_paced_send(lr_team *team, const void *from, int64_t bytes, int peer, lr_tag tag,
+                        MPI_Request *request) {
+    payload load = describe(bytes);
+    MPI_Issend(from, load.count, load.type, peer, (int)tag, team->communicator, request);
+    forget(&load);
+    team->bytes_sent += bytes;
+}
+
 void lr_post_receive(lr_team *team, void *to, int64_t bytes, int peer, lr_tag tag,
                      MPI_Request *request) {
     payload load = describe(bytes);

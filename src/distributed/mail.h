@@ -17,6 +17,16 @@ typedef enum lr_tag {
 
 void lr_post_send(lr_team *team, const void *from, int64_t bytes, int peer, lr_tag tag,
                   MPI_Request *request);
+
+/* MPI slows down with every message that waits, at either end. A crowd of them therefore goes
+ * LR_WINDOW at a time, by sends that complete only once their receiver has asked for them. */
+enum {
+    LR_WINDOW = 256
+};
+
+void lr_post_paced_send(lr_team *team, const void *from, int64_t bytes, int peer, lr_tag tag,
+                        MPI_Request *request);
+
 void lr_post_receive(lr_team *team, void *to, int64_t bytes, int peer, lr_tag tag,
                      MPI_Request *request);
 void lr_broadcast(lr_team *team, int root, void *memory, int64_t bytes);

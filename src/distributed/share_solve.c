@@ -3,7 +3,8 @@
  * A top front's vector is started by its head, the owner of its first band, from the children's
  * update vectors. It then passes from one band's owner to the next, and ends as the front's own
  * update vector with its tail, the owner of the last. Going back, it takes the reverse path with
- * the solution. No send waits for its receiver, and all ranks receive in one order. */
+ * the solution. Only a crowd of sends waits for its receivers, and all ranks receive in one order.
+ */
 #include "backend/staging.h"
 #include "distributed/share.h"
 
@@ -13,6 +14,7 @@ typedef struct sweeper {
     lr_front_solve job;
     int rank;
     int64_t row_bytes;
+    bool is_paced;
 } sweeper;
 
 static int head_of_parent(const lr_mapping *mapping, const lr_node *child) {
@@ -78,8 +80,11 @@ static void send_rows(const sweeper *sweep, lr_node_state *state, int64_t row, i
     if (peer == sweep->rank)
         return;
     lr_complete(&state->send);
-    lr_post_send(share->team, lr_zone_source(&share->solve_zone, rows_at(sweep, row), bytes), bytes,
-                 peer, LR_VECTOR_TAG, &state->send);
+    const void *source = lr_zone_source(&share->solve_zone, rows_at(sweep, row), bytes);
+    if (sweep->is_paced)
+        lr_post_paced_send(share->team, source, bytes, peer, LR_VECTOR_TAG, &state->send);
+    else
+        lr_post_send(share->team, source, bytes, peer, LR_VECTOR_TAG, &state->send);
 }
 
 static void receive_rows(const sweeper *sweep, lr_node_state *state, int64_t row, int32_t count,
@@ -103,16 +108,16 @@ static lr_strided landing_of(const sweeper *sweep, const lr_node *child) {
                     share->band_factors.positions + child->front.first_update);
 }
 
-static void pass_updates_up(const sweeper *sweep, const lr_level *children) {
+static void pass_updates_up(const sweeper *sweep, int32_t first, int32_t end) {
     const lr_mapping *mapping = sweep->mapping;
     lr_node_state *states = sweep->share->node_states;
-    for (int32_t index = children->first_node; index < children[1].first_node; index++) {
+    for (int32_t index = first; index < end; index++) {
         const lr_node *child = &mapping->nodes[index];
         if (tail_of(mapping, child) == sweep->rank)
             send_rows(sweep, &states[index], states[index].update_row, child->front.updates,
                       head_of_parent(mapping, child));
     }
-    for (int32_t index = children->first_node; index < children[1].first_node; index++) {
+    for (int32_t index = first; index < end; index++) {
         const lr_node *child = &mapping->nodes[index];
         if (head_of_parent(mapping, child) != sweep->rank)
             continue;
@@ -124,10 +129,10 @@ static void pass_updates_up(const sweeper *sweep, const lr_level *children) {
 }
 
 /* A piece reads the solution at its update rows from x. */
-static void pass_solutions_down(const sweeper *sweep, const lr_level *children) {
+static void pass_solutions_down(const sweeper *sweep, int32_t first, int32_t end) {
     const lr_mapping *mapping = sweep->mapping;
     lr_node_state *states = sweep->share->node_states;
-    for (int32_t index = children->first_node; index < children[1].first_node; index++) {
+    for (int32_t index = first; index < end; index++) {
         const lr_node *child = &mapping->nodes[index];
         if (head_of_parent(mapping, child) != sweep->rank)
             continue;
@@ -137,7 +142,7 @@ static void pass_solutions_down(const sweeper *sweep, const lr_level *children) 
         send_rows(sweep, &states[index], states[index].inbox_row, child->front.updates,
                   tail_of(mapping, child));
     }
-    for (int32_t index = children->first_node; index < children[1].first_node; index++) {
+    for (int32_t index = first; index < end; index++) {
         const lr_node *child = &mapping->nodes[index];
         const int32_t *steps = sweep->share->band_factors.update_rows + child->front.first_update;
         if (tail_of(mapping, child) != sweep->rank)
@@ -200,9 +205,24 @@ static void sweep_pieces(const sweeper *sweep) {
         share->kernels->solve(share->device, &share->factors, &sweep->job);
 }
 
-static void complete_sends(const sweeper *sweep) {
-    for (int32_t node = 0; node < sweep->mapping->sizes.nodes; node++)
+static void complete_sends(const sweeper *sweep, int32_t first, int32_t end) {
+    for (int32_t node = first; node < end; node++)
         lr_complete(&sweep->share->node_states[node].send);
+}
+
+/* Between a level's nodes and their parents. */
+static void pass_vectors(sweeper sweep, const lr_level *children) {
+    sweep.is_paced = children[1].first_node - children->first_node > LR_WINDOW;
+    for (int32_t first = children->first_node; first < children[1].first_node;) {
+        int32_t end = (int32_t)lr_min((int64_t)first + LR_WINDOW, children[1].first_node);
+        if (sweep.job.sweeps == LR_FORWARD)
+            pass_updates_up(&sweep, first, end);
+        else
+            pass_solutions_down(&sweep, first, end);
+        if (sweep.is_paced)
+            complete_sends(&sweep, first, end);
+        first = end;
+    }
 }
 
 static void sweep_forward(sweeper *sweep) {
@@ -216,9 +236,9 @@ static void sweep_forward(sweeper *sweep) {
     for (int32_t level = mapping->sizes.levels - 1; level >= 0; level--) {
         take_turns(sweep, &mapping->levels[level]);
         if (level > 0)
-            pass_updates_up(sweep, &mapping->levels[level]);
+            pass_vectors(*sweep, &mapping->levels[level]);
     }
-    complete_sends(sweep);
+    complete_sends(sweep, 0, mapping->sizes.nodes);
 }
 
 static void sweep_backward(sweeper *sweep) {
@@ -226,17 +246,20 @@ static void sweep_backward(sweeper *sweep) {
     sweep->job.sweeps = LR_BACKWARD;
     for (int32_t level = 0; level < mapping->sizes.levels; level++) {
         if (level > 0)
-            pass_solutions_down(sweep, &mapping->levels[level]);
+            pass_vectors(*sweep, &mapping->levels[level]);
         take_turns(sweep, &mapping->levels[level]);
     }
-    complete_sends(sweep);
+    complete_sends(sweep, 0, mapping->sizes.nodes);
     sweep_pieces(sweep);
 }
 
 linrail_status lr_solve_share(lr_share *share, const lr_front_solve *job) {
     LR_TRY(lr_widen_solves(share, job->width));
-    sweeper sweep = {share, &share->mapping, *job, share->team->rank,
-                     job->width * lr_entry_bytes(share)};
+    sweeper sweep = {.share = share,
+                     .mapping = &share->mapping,
+                     .job = *job,
+                     .rank = share->team->rank,
+                     .row_bytes = job->width * lr_entry_bytes(share)};
     sweep.job.x = share->plan ? job->x : share->x;
     sweep.job.update_vectors = share->solve_zone.memory;
     lr_scatter_steps(share, sweep.job.x, sweep.row_bytes);

@@ -4,7 +4,9 @@
 
 enum {
     CPU_RUN_BYTES = 1 << 20, /* which are still in the cache when they are added */
-    GPU_RUN_BYTES = 16 << 20
+    GPU_RUN_BYTES = 16 << 20,
+    CROWD_OF_MESSAGES = 8 * LR_WINDOW,
+    RUNS_PER_LOOK = LR_WINDOW / 4 /* in a crowd, between looks for alarms and for room to send */
 };
 
 int64_t lr_run_bytes(const lr_share *share) {
@@ -122,21 +124,48 @@ static int64_t half_bytes(const lr_share *share, const lr_run *run) {
     return packed_columns(share, run).half_entries * lr_entry_bytes(share);
 }
 
-static void send_run(lr_factoring *work, const lr_run *run) {
-    const lr_share *share = work->share;
+/* All ranks list runs in one order, so the earliest that is missing is always on its way. */
+typedef struct sender {
+    lr_factoring *work;
+    const lr_run *next;
+    const lr_run *end;
+    bool is_paced;
+} sender;
+
+static void send_run(const sender *outbox, const lr_run *run) {
+    const lr_share *share = outbox->work->share;
     lr_update_columns columns = held_columns(share, run);
     int64_t bytes = half_bytes(share, run);
     for (int half = 0; half < lr_update_halves(share->brief.kind); half++) {
         const char *from =
             (const char *)columns.values + half * columns.half_entries * lr_entry_bytes(share);
-        lr_send_ahead(work, lr_zone_source(&share->zone, from, bytes), bytes,
-                      share->mapping.bands[run->target].owner, LR_COLUMNS_TAG);
+        const void *source = lr_zone_source(&share->zone, from, bytes);
+        int peer = share->mapping.bands[run->target].owner;
+        if (outbox->is_paced)
+            lr_send_paced(outbox->work, source, bytes, peer, LR_COLUMNS_TAG);
+        else
+            lr_send_ahead(outbox->work, source, bytes, peer, LR_COLUMNS_TAG);
     }
+}
+
+/* Sends as many as may go now, and tells whether any are left. */
+static bool send_runs(sender *outbox) {
+    lr_factoring *work = outbox->work;
+    if (outbox->is_paced)
+        lr_sends_are_done(work);
+    for (; outbox->next < outbox->end; outbox->next++) {
+        if (outbox->is_paced && work->posted_sends - work->done_sends >= LR_WINDOW)
+            return true;
+        if (!lr_owns_band(work->share, outbox->next->target))
+            send_run(outbox, outbox->next);
+    }
+    return false;
 }
 
 /* The runs that are awaited take the slots in turn. */
 typedef struct receiver {
     lr_factoring *work;
+    sender *outbox;
     const lr_slots *slots;
     const lr_run *next; /* to ask for */
     const lr_run *end;
@@ -161,31 +190,42 @@ static void ask_for_runs(receiver *inbox) {
     }
 }
 
+static void complete_receipt(const receiver *inbox, MPI_Request *receipt) {
+    for (int64_t spins = 0; !lr_has_completed(receipt) && send_runs(inbox->outbox); lr_idle(&spins))
+        lr_keep_watch(inbox->work, 0);
+    lr_complete_watching(inbox->work, receipt);
+}
+
 static lr_update_columns take_run(receiver *inbox, const lr_run *run) {
     const lr_share *share = inbox->work->share;
     int halves = lr_update_halves(share->brief.kind);
     int64_t slot = inbox->taken++ % inbox->slots->count;
     char *values = share->zone.memory + inbox->slots->offsets[slot];
     for (int half = 0; half < halves; half++)
-        lr_complete_watching(inbox->work, &inbox->receipts[slot][half]);
+        complete_receipt(inbox, &inbox->receipts[slot][half]);
     lr_zone_accept(&share->zone, values, halves * half_bytes(share, run));
     lr_update_columns columns = packed_columns(share, run);
     columns.values = values;
     return columns;
 }
 
-static void add_runs(lr_factoring *work, const lr_slots *slots, const lr_run *first,
-                     const lr_run *end) {
+static void add_runs(sender *outbox, const lr_slots *slots, const lr_run *first) {
+    lr_factoring *work = outbox->work;
     const lr_share *share = work->share;
-    receiver inbox = {.work = work, .slots = slots, .next = first, .end = end};
-    for (const lr_run *run = first; run < end; run++) {
+    receiver inbox = {
+        .work = work, .outbox = outbox, .slots = slots, .next = first, .end = outbox->end};
+    int64_t added = 0;
+    for (const lr_run *run = first; run < inbox.end; run++) {
         if (!lr_owns_band(share, run->target))
             continue;
         ask_for_runs(&inbox);
         lr_update_columns columns =
             run->holder == share->team->rank ? held_columns(share, run) : take_run(&inbox, run);
         lr_band band = lr_own_band(share, run->target);
-        lr_keep_watch(work, 0);
+        if (!outbox->is_paced || added++ % RUNS_PER_LOOK == 0) {
+            send_runs(outbox);
+            lr_keep_watch(work, 0);
+        }
         if (!work->is_halted)
             share->kernels->bands->add(share->device, &share->band_factors, &columns, &band);
     }
@@ -208,10 +248,12 @@ void lr_assemble_level(lr_factoring *work, int32_t level) {
     const lr_share *share = work->share;
     const lr_run *first = share->runs + share->run_starts[level];
     const lr_run *end = share->runs + share->run_starts[level + 1];
-    for (const lr_run *run = first; run < end; run++)
-        if (!lr_owns_band(share, run->target))
-            send_run(work, run);
+    int64_t messages = (end - first) * lr_update_halves(share->brief.kind);
+    sender outbox = {work, first, end, messages > CROWD_OF_MESSAGES};
+    send_runs(&outbox);
     start_bands(work, &share->mapping.levels[level]);
-    add_runs(work, &share->slots[level], first, end);
+    add_runs(&outbox, &share->slots[level], first);
+    for (int64_t spins = 0; send_runs(&outbox); lr_idle(&spins))
+        lr_keep_watch(work, 0);
     lr_complete_sends(work);
 }

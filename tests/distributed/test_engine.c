@@ -2,6 +2,7 @@
  * that could hide a fault. */
 #include "backend/devices.h"
 #include "backend/direct_kernels.h"
+#include "distributed/mail.h"
 #include "distributed/spread.h"
 #include "support/pivoted.h"
 
@@ -154,6 +155,55 @@ static void wide_solves_and_single_precision_factors(void **state) {
     check_groups_of_several(*state, check_narrow_and_wide);
 }
 
+/* MPI's profiling interface counts the messages that leave between two looks at a request. */
+static int burst;
+static int longest_burst;
+
+static void count_send(void) {
+    longest_burst = (int)lr_max(longest_burst, ++burst);
+}
+
+int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+              MPI_Request *request) {
+    count_send();
+    return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+}
+
+int MPI_Issend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+               MPI_Request *request) {
+    count_send();
+    return PMPI_Issend(buf, count, datatype, dest, tag, comm, request);
+}
+
+int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
+    burst = 0;
+    return PMPI_Test(request, flag, status);
+}
+
+/* Each leaf touches a row in every band of one dense front. */
+static model star_model(int32_t leaves, int32_t hub_rows) {
+    model a = zero_model(LINRAIL_FLOAT32, LINRAIL_HERMITIAN, leaves + hub_rows);
+    for (int32_t row = 1; row < hub_rows; row++)
+        put_entry(&a, leaves + row, leaves, 1);
+    for (int32_t leaf = 0; leaf < leaves; leaf++)
+        for (int32_t row = leaf % 256; row < hub_rows; row += 256)
+            put_entry(&a, leaves + row, leaf, 1);
+    return redrawn(&a);
+}
+
+static void check_star(const group *ranks) {
+    linrail_direct_options options = UNCHECKED;
+    options.ordering = LINRAIL_ORDERING_NATURAL;
+    model a = star_model(3000, 1300);
+    longest_burst = 0;
+    checked_spread(ranks, ranks->size % 2 ? signed_variant(&a, LINRAIL_GENERAL) : a, options);
+    assert_in_range(longest_burst, LR_WINDOW / 4, 2 * LR_WINDOW);
+}
+
+static void a_crowd_of_children_sends_a_few_at_a_time(void **state) {
+    check_groups_of_several(*state, check_star);
+}
+
 /* A kernel that cancels its rank's call, once it has been called so often. */
 static const lr_band_kernels *true_bands;
 static int subtractions_left;
@@ -203,6 +253,7 @@ int main(void) {
         cmocka_unit_test(fronts_of_several_bands),
         cmocka_unit_test(a_long_front_repeats_its_bits_on_any_threads),
         cmocka_unit_test(wide_solves_and_single_precision_factors),
+        cmocka_unit_test(a_crowd_of_children_sends_a_few_at_a_time),
         cmocka_unit_test(a_cancel_amid_the_bands_leaves_the_plan_usable),
     };
     start_ranks();
