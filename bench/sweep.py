@@ -6,7 +6,7 @@ import os
 import subprocess
 import tempfile
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -87,26 +87,30 @@ class Timer:
         answer = subprocess.check_output(command, input=request, text=True, env=environment)
         return parse_timing(answer)
 
-    def warm(self, request: str) -> float:
-        """The best of up to five runs."""
+    def warm(self, request: str) -> Timing:
         assert self.process.stdin and self.process.stdout
-        times: list[float] = []
-        while len(times) < 5 and sum(times) < REPEATED_MS:
-            print(request, file=self.process.stdin, flush=True)
-            times.append(parse_timing(self.process.stdout.readline()).milliseconds)
-        return min(times)
+        print(request, file=self.process.stdin, flush=True)
+        return parse_timing(self.process.stdout.readline())
+
+
+def best_of(time_once: Callable[[str], Timing], request: str) -> Timing:
+    """Of up to five runs, while they are short."""
+    runs: list[Timing] = []
+    while len(runs) < 5 and sum(run.milliseconds for run in runs) < REPEATED_MS:
+        runs.append(time_once(request))
+    return min(runs)
 
 
 def measure(timer: Timer, name: str, size: int, devices: list[str]) -> dict[str, Any]:
-    warm = {device: timer.warm(f"{name} {size} {device}") for device in devices}
+    warm = {device: best_of(timer.warm, f"{name} {size} {device}") for device in devices}
     runs: dict[str, Timing] = {}
     for device in devices:
         is_hopeless = device == "cuda" and runs["cpu"].milliseconds < LEAST_START_MS
         request = f"{name} {size} {device}"
-        runs[device] = Timing(math.inf, True) if is_hopeless else timer.cold(request)
+        runs[device] = Timing(math.inf, True) if is_hopeless else best_of(timer.cold, request)
     return {
         "size": size,
-        "warm": warm,
+        "warm": {device: timing.milliseconds for device, timing in warm.items()},
         "cold": {device: timing.milliseconds for device, timing in runs.items()},
         "auto started CUDA": "auto" in runs and runs["auto"].has_used_gpu,
     }
@@ -146,4 +150,9 @@ def run(names: list[str], settings: Namespace) -> dict[str, Any]:
     losses = [loss(point[state]) for name in names for point in figures[name] for state in states]
     misses = sum(value > MOST_RATIO for value in losses)
     print(f"\n{misses} of {len(losses)} above {MOST_RATIO}x; the worst is {max(losses):.2f}x")
+    started = [p["cold"]["cpu"] for n in names for p in figures[n] if p["auto started CUDA"]]
+    if started:
+        print(
+            f"The least job for which a cold process started CUDA: {min(started):.0f} ms on the CPU"
+        )
     return figures

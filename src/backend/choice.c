@@ -39,8 +39,8 @@ double lr_host_reading_advantage(int64_t cores) {
 
 double lr_cpu_seconds(const lr_job *job, const lr_device_rates *rates, int64_t threads) {
     double transfer = job->input_on_gpu ? job->input_bytes / LINK_BYTES_PER_SECOND : 0;
-    return job->flops * fmax(1, job->cpu_slowness) /
-               (SHARE_OF_PEAK * lr_peak_flops(rates, job->scalar)) +
+    double flops = job->flops * fmax(1, job->cpu_slowness) + job->serial_flops * (double)threads;
+    return flops / (SHARE_OF_PEAK * lr_peak_flops(rates, job->scalar)) +
            job->memory_bytes / lr_host_bandwidth(threads) + transfer;
 }
 

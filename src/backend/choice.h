@@ -11,6 +11,7 @@ typedef struct lr_job {
     double flops;
     double cpu_slowness; /* of those flops, beside dense products at the processor's full width; or
                             0 */
+    double serial_flops; /* further ones, which a CPU leaves to one core */
     double memory_bytes; /* read and written on the device that runs it */
     double input_bytes;  /* that must reach the device, or come back */
     double serial_steps; /* that follow one another however wide the device is */

@@ -53,7 +53,8 @@ static linrail_status choose_device(linrail_cells *plan, const lr_input *input, 
     double genes = (double)most_selected(plan);
     double components = (double)plan->applied.components;
     lr_job job = {.flops = 40 * entries,
-                  .cpu_slowness = lr_blas_slowness(plan->journal.context),
+                  .cpu_slowness = 2,
+                  .serial_flops = is_whole ? lr_pca_serial_flops(genes, components) : 0,
                   .memory_bytes = 700 * entries,
                   .input_bytes = 12 * entries,
                   .serial_steps = is_whole ? 8000 : 0,

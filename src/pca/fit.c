@@ -48,6 +48,12 @@ double lr_pca_flops(double rows, double columns, double entries, double componen
            vectors * fmin(2 * columns * columns, 16 * entries);
 }
 
+/* The eigensolver's small dense problems. */
+double lr_pca_serial_flops(double columns, double components) {
+    double block = fmin(2 * components, columns);
+    return 260 * block * block * block;
+}
+
 /* With half as much again for the work beside it. */
 static bool gram_fits(const lr_stream *stream) {
     return stream->columns <= LR_MOST_GRAM_COLUMNS &&

@@ -51,6 +51,7 @@ linrail_status lr_count_components(linrail_context *context, int64_t wanted, int
 /* What a fit takes beside its stream and any Gram matrix, roughly; and its flops. */
 int64_t lr_pca_bytes(int64_t rows, int64_t columns, int64_t components);
 double lr_pca_flops(double rows, double columns, double entries, double components);
+double lr_pca_serial_flops(double columns, double components);
 
 /* `options` has its components counted. A failure leaves the model released. */
 linrail_status lr_pca_fit(lr_pca *pca, lr_stream *stream, const linrail_pca_options *options,

@@ -44,7 +44,8 @@ static linrail_status choose_device(linrail_pca *plan, const lr_input *input, in
     double score_bytes = 8 * (double)input->rows * (double)components;
     lr_job job = {.flops = lr_pca_flops((double)input->rows, (double)input->columns, entries,
                                         (double)components),
-                  .cpu_slowness = lr_blas_slowness(plan->journal.context),
+                  .cpu_slowness = 2,
+                  .serial_flops = lr_pca_serial_flops((double)input->columns, (double)components),
                   .memory_bytes = 190 * entries + score_bytes,
                   .input_bytes = 12 * entries + score_bytes,
                   .serial_steps = 5000,

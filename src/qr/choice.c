@@ -8,6 +8,7 @@ static const double PAGEABLE_BYTES_PER_SECOND = 15e9;
 static const double PINNED_BYTES_PER_SECOND = 25e9;
 static const double COLUMN_SECONDS = 4e-6;
 static const double CPU_COLUMN_SECONDS = 6e-6;
+static const double CPU_PASSES = 6;
 static const double CALL_SECONDS = 2e-4;
 static const double LIBRARY_START_SECONDS = 0.15;
 static const double THREADS_AT_HALF_SHARE = 28;
@@ -16,7 +17,7 @@ double lr_qr_cpu_seconds(const lr_qr_job *job, const lr_device_rates *rates, int
     double share = SHARE_OF_PEAK / (1 + (double)threads / THREADS_AT_HALF_SHARE);
     return job->flops / (share * lr_peak_flops(rates, job->scalar)) +
            job->serial_columns * CPU_COLUMN_SECONDS +
-           (job->pageable_bytes + job->pinned_bytes) / lr_host_bandwidth(threads) +
+           CPU_PASSES * (job->pageable_bytes + job->pinned_bytes) / lr_host_bandwidth(threads) +
            job->gpu_bytes / PAGEABLE_BYTES_PER_SECOND;
 }
 

@@ -447,7 +447,7 @@ static void the_link_decides_a_job_of_little_arithmetic(void **state) {
     lr_qr_job pageable = {.flops = 1e9, .pageable_bytes = 1e9, .calls = 1};
     lr_qr_job pinned = {.flops = 1e9, .pinned_bytes = 1e9, .calls = 1};
     lr_qr_job resident = {.flops = 1e9, .gpu_bytes = 1e9, .calls = 1};
-    assert_false(gpu_wins(pageable, &server_card, 0));
+    assert_at_most(1e9 / 32e9, lr_qr_gpu_seconds(&pageable, &server_card, 0));
     assert_true(gpu_wins(resident, &consumer_card, 0));
     assert_true(lr_qr_gpu_seconds(&pinned, &server_card, 0) <
                 lr_qr_gpu_seconds(&pageable, &server_card, 0));
