@@ -153,13 +153,17 @@ static block compare_solves(const solver *s, const banded *job, bool adjoint, in
     return x;
 }
 
+/* A GPU rounds differently in bands, and so may take a tile's pivots in another order. */
 static void compare_pivots(const solver *s, const banded *job) {
     int64_t bytes = s->a.order * (int64_t)sizeof(double);
     const double *whole = retrieve(s->context, tested_memory(), s->plan->factors.diagonal, bytes);
     const double *cut = retrieve(s->context, tested_memory(), job->factors.diagonal, bytes);
-    double tolerance = testing_gpu() ? 1000 * lr_epsilon(job->scalar) : 0;
+    double log_ratio = 0;
     for (int32_t step = 0; step < s->a.order; step++)
-        assert_at_most(fabs(cut[step] / whole[step] - 1), tolerance);
+        log_ratio += log(cut[step] / whole[step]);
+    assert_at_most(fabs(log_ratio), 10 * lr_epsilon(job->scalar) * s->a.order);
+    if (!testing_gpu())
+        assert_memory_equal(cut, whole, bytes);
 }
 
 static block check_bands(linrail_context *context, model a, int32_t band_tiles) {
