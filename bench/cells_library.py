@@ -33,12 +33,12 @@ class Neighbors(Sized):
 
 
 class KnnOptions(Sized):
-    _fields_ = fields(c.c_int32, "metric no_screening")
+    _fields_ = fields(c.c_int32, "metric skip_screening")
 
 
 class CellsOptions(Sized):
     _fields_ = (
-        fields(c.c_int32, "recipe gene_score scaling no_log no_screening reserved")
+        fields(c.c_int32, "recipe gene_score scaling skip_log skip_screening reserved")
         + fields(c.c_int64, "genes components k")
         + fields(c.c_double, "target_sum clip minimum_mean")
     )

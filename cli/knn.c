@@ -16,7 +16,7 @@ enum {
 static struct {
     int64_t k;
     int32_t metric;
-    bool no_screening;
+    bool skip_screening;
 } settings;
 
 static observations points;
@@ -89,7 +89,7 @@ static linrail_status compute(job *work) {
     TRY(settle_k());
     linrail_knn_options options = {.struct_size = sizeof options,
                                    .metric = settings.metric,
-                                   .no_screening = settings.no_screening};
+                                   .skip_screening = settings.skip_screening};
     linrail_knn *plan = NULL;
     TRY(checked(work->context, linrail_knn_create(work->context, &options, &plan)));
     linrail_status status = search_and_write(work, plan);
@@ -142,7 +142,7 @@ static const option options[] = {
      .target = &queries.path},
     {.name = "--no-screening",
      .help = "compute every distance; the result is the same",
-     .target = &settings.no_screening},
+     .target = &settings.skip_screening},
     {0},
 };
 

@@ -239,7 +239,7 @@ static void put_own_settings(lr_h5ad *writer, const linrail_cells_options *optio
     put_count(writer, params, "components", options->components);
     put_count(writer, params, "k", options->k);
     put_real(writer, params, "target_sum", options->target_sum);
-    put_flag(writer, params, "log", !options->no_log);
+    put_flag(writer, params, "log", !options->skip_log);
     put_flag(writer, params, "scale", options->scaling == LINRAIL_SCALING_UNIT);
     put_real(writer, params, "clip", options->clip);
     put_real(writer, params, "minimum_mean", options->minimum_mean);

@@ -103,19 +103,3 @@ linrail_status linrail_read_matrix(linrail_context *context, const char *path,
                                    linrail_dense *dense) {
     return read_matrix(context, path, options, (wanted_views){true, true, sparse, dense});
 }
-
-void linrail_sparse_free(linrail_context *context, linrail_sparse *matrix) {
-    if (!context || !matrix)
-        return;
-    lr_free(context, matrix->offsets);
-    lr_free(context, matrix->indices);
-    lr_free(context, matrix->values);
-    *matrix = (linrail_sparse){.struct_size = matrix->struct_size};
-}
-
-void linrail_dense_free(linrail_context *context, linrail_dense *matrix) {
-    if (!context || !matrix)
-        return;
-    lr_free(context, matrix->values);
-    *matrix = (linrail_dense){.struct_size = matrix->struct_size};
-}

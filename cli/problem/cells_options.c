@@ -9,8 +9,8 @@ static linrail_counts_options reading = {.struct_size = sizeof reading};
 static struct {
     bool scale;
     bool no_scale;
-    bool no_log;
-    bool no_screening;
+    bool skip_log;
+    bool skip_screening;
     bool raw;
     bool cells_are_rows;
     bool all_features;
@@ -28,8 +28,8 @@ linrail_cells_options requested_workflow(void) {
     linrail_cells_options options = workflow;
     if (flags.scale || flags.no_scale)
         options.scaling = flags.scale ? LINRAIL_SCALING_UNIT : LINRAIL_SCALING_NONE;
-    options.no_log = flags.no_log;
-    options.no_screening = flags.no_screening;
+    options.skip_log = flags.skip_log;
+    options.skip_screening = flags.skip_screening;
     return options;
 }
 
@@ -94,7 +94,7 @@ const option workflow_options[] = {
      .help = "of each normalized cell; default: 10000",
      .parse = parse_positive,
      .target = &workflow.target_sum},
-    {.name = "--no-log", .help = "leave out log1p", .target = &flags.no_log},
+    {.name = "--no-log", .help = "leave out log1p", .target = &flags.skip_log},
     {.name = "--scale",
      .help = "scale genes to unit variance, as seurat and\ncudacell do",
      .target = &flags.scale},
@@ -106,7 +106,7 @@ const option workflow_options[] = {
      .target = &workflow.clip},
     {.name = "--no-screening",
      .help = "compute every distance; the result is the same",
-     .target = &flags.no_screening},
+     .target = &flags.skip_screening},
     {0},
 };
 

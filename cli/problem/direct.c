@@ -148,7 +148,7 @@ static void omit_what_goes_without_saying(job *work, const direct_plan *plan, in
         bool is_omitted;
     } figures[] = {
         {"factor_precision", settings.factor_precision == LINRAIL_PRECISION_AUTO},
-        {"determinant_sign", result.method == LINRAIL_METHOD_CHOLESKY},
+        {"determinant_sign", result.method == LINRAIL_DIRECT_CHOLESKY},
         {"structural_rank", result.structural_rank == rows},
         {"matchings", result.matchings == 0},
         {"delayed_pivots", result.pivoting != LINRAIL_PIVOTING_DELAYED},

@@ -8,9 +8,9 @@
 
 /* Rows of a table of choices. */
 #define DIRECT_METHODS                                                                             \
-    {"auto", LINRAIL_METHOD_AUTO}, {"cholesky", LINRAIL_METHOD_CHOLESKY},                          \
-        {"ldl", LINRAIL_METHOD_LDL}, {                                                             \
-        "lu", LINRAIL_METHOD_LU                                                                    \
+    {"auto", LINRAIL_DIRECT_AUTO}, {"cholesky", LINRAIL_DIRECT_CHOLESKY},                          \
+        {"ldl", LINRAIL_DIRECT_LDL}, {                                                             \
+        "lu", LINRAIL_DIRECT_LU                                                                    \
     }
 
 extern const option analysis_options[];

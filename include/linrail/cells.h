@@ -41,11 +41,11 @@ const char *linrail_gene_score_name(linrail_gene_score score);
  */
 typedef struct linrail_cells_options {
     size_t struct_size;
-    int32_t recipe;       /* a linrail_recipe */
-    int32_t gene_score;   /* a linrail_gene_score */
-    int32_t scaling;      /* a linrail_scaling */
-    int32_t no_log;       /* leaves out log1p */
-    int32_t no_screening; /* as in knn.h */
+    int32_t recipe;         /* a linrail_recipe */
+    int32_t gene_score;     /* a linrail_gene_score */
+    int32_t scaling;        /* a linrail_scaling */
+    int32_t skip_log;       /* leaves out log1p */
+    int32_t skip_screening; /* as in knn.h */
     int32_t reserved;
     int64_t genes;
     int64_t components;
@@ -131,6 +131,14 @@ linrail_status linrail_cells_project(linrail_cells *plan, const linrail_counts *
  * the context's stage "read". */
 linrail_status linrail_cells_get_result(const linrail_cells *plan, linrail_cells_result *result);
 linrail_status linrail_cells_report(linrail_cells *plan, linrail_report *report);
+
+/* All steps in one call, for as many components as `scores` has columns, and for the `k` of
+ * `neighbors`. Any of the three outputs may be NULL, as may `options` and `result`; the result has
+ * no pointers. Warnings go to the context's report. */
+linrail_status linrail_embed_cells(linrail_context *context, const linrail_cells_options *options,
+                                   const linrail_counts *counts, const linrail_dense *scores,
+                                   const linrail_neighbors *neighbors, linrail_sparse *graph,
+                                   linrail_cells_result *result);
 
 #ifdef __cplusplus
 }

@@ -18,10 +18,10 @@ extern "C" {
 typedef enum linrail_direct_method {
     /* Finds the symmetry from the values, and takes the first of the three that can work. A plan
      * stays with its method while new values allow it. */
-    LINRAIL_METHOD_AUTO = 0,
-    LINRAIL_METHOD_CHOLESKY = 1, /* L L^H, for Hermitian positive definite A */
-    LINRAIL_METHOD_LDL = 2,      /* L D L^H for Hermitian A, and L D L^T for symmetric A */
-    LINRAIL_METHOD_LU = 3
+    LINRAIL_DIRECT_AUTO = 0,
+    LINRAIL_DIRECT_CHOLESKY = 1, /* L L^H, for Hermitian positive definite A */
+    LINRAIL_DIRECT_LDL = 2,      /* L D L^H for Hermitian A, and L D L^T for symmetric A */
+    LINRAIL_DIRECT_LU = 3
 } linrail_direct_method;
 
 /* How L D L^T and LU choose their pivots. */
@@ -39,6 +39,11 @@ typedef enum linrail_solve_route {
     LINRAIL_SOLVE_ON_HOST = 1,
     LINRAIL_SOLVE_STREAMED = 2 /* the GPU reads them from host memory */
 } linrail_solve_route;
+
+/* As reports spell them, such as "ldl", "static" and "streamed"; NULL for any other number. */
+const char *linrail_direct_method_name(linrail_direct_method method);
+const char *linrail_pivoting_name(linrail_pivoting pivoting);
+const char *linrail_solve_route_name(linrail_solve_route route);
 
 typedef struct linrail_direct_options {
     size_t struct_size;
@@ -117,7 +122,7 @@ linrail_status linrail_direct_solve(linrail_direct *plan, linrail_operation oper
                                     const linrail_dense *b, const linrail_dense *x);
 
 /* Writes the elimination order to `permutation`, in the form that the options take. */
-linrail_status linrail_direct_permutation(linrail_direct *plan, void *permutation);
+linrail_status linrail_direct_get_permutation(linrail_direct *plan, void *permutation);
 
 /* These two leave the context's message as it is, so they can follow a failure. */
 linrail_status linrail_direct_get_result(const linrail_direct *plan, linrail_direct_result *result);

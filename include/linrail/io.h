@@ -2,7 +2,7 @@
  *
  * A reader knows a file's format, and gzip, by content. A writer takes them from the file's name,
  * and replaces an existing file only once the new one is complete. Warnings, and the time taken, go
- * to the context's report. */
+ * to the context's report. Free what was read by linrail_sparse_free or linrail_dense_free. */
 #ifndef LINRAIL_IO_H
 #define LINRAIL_IO_H
 
@@ -38,11 +38,6 @@ linrail_status linrail_read_dense(linrail_context *context, const char *path,
 linrail_status linrail_read_matrix(linrail_context *context, const char *path,
                                    const linrail_read_options *options, linrail_sparse *sparse,
                                    linrail_dense *dense);
-
-/* Free the arrays of a matrix that a reader filled, and empty the view. They accept NULL, an empty
- * view, and the view of a failed read. */
-void linrail_sparse_free(linrail_context *context, linrail_sparse *matrix);
-void linrail_dense_free(linrail_context *context, linrail_dense *matrix);
 
 /* Writes a matrix in host memory as a Matrix Market coordinate file. */
 linrail_status linrail_write_sparse(linrail_context *context, const char *path,

@@ -18,12 +18,15 @@ typedef enum linrail_metric {
     LINRAIL_COSINE = 1 /* 1 - cos, from 0 to 2; a row of zeros is LINRAIL_INVALID_INPUT */
 } linrail_metric;
 
+/* "euclidean" or "cosine"; NULL for any other number. */
+const char *linrail_metric_name(linrail_metric metric);
+
 typedef struct linrail_knn_options {
     size_t struct_size;
     int32_t metric; /* a linrail_metric */
     /* By default a pass in low precision rules out most pairs, under an error bound that leaves the
      * result as it is. This computes every distance instead. */
-    int32_t no_screening;
+    int32_t skip_screening;
 } linrail_knn_options;
 
 /* Two row-major arrays of rows x k. Indices count from 0. */
@@ -70,10 +73,12 @@ linrail_status linrail_knn_search(linrail_knn *plan, const linrail_rows *queries
 linrail_status linrail_knn_get_result(const linrail_knn *plan, linrail_knn_result *result);
 linrail_status linrail_knn_report(linrail_knn *plan, linrail_report *report);
 
-/* The points' own neighbors in one call. `options` may be NULL. */
-linrail_status linrail_knn_neighbors(linrail_context *context, const linrail_knn_options *options,
-                                     const linrail_rows *points,
-                                     const linrail_neighbors *neighbors);
+/* The points' own neighbors in one call. `options` and `result` may be NULL. */
+linrail_status linrail_nearest_neighbors(linrail_context *context,
+                                         const linrail_knn_options *options,
+                                         const linrail_rows *points,
+                                         const linrail_neighbors *neighbors,
+                                         linrail_knn_result *result);
 
 /* UMAP's connectivities, as scanpy computes them with n_neighbors = k + 1, from points' own
  * neighbors: distinct, never the point itself, at finite distances that are not negative. The graph

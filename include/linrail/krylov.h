@@ -17,10 +17,14 @@ extern "C" {
 #endif
 
 typedef enum linrail_krylov_method {
-    LINRAIL_KRYLOV_CG = 0,     /* for Hermitian positive definite A */
-    LINRAIL_KRYLOV_MINRES = 1, /* for Hermitian A, with a positive definite preconditioner */
-    LINRAIL_KRYLOV_GMRES = 2,  /* restarted, and flexible: the preconditioner may vary */
-    LINRAIL_KRYLOV_BICGSTAB = 3
+    /* Chosen by each set-up, from its values. A Hermitian A gets CG if its diagonal is positive,
+     * and otherwise MINRES, where the preconditioner suits them. All else gets GMRES, and so does
+     * an operator, or a preconditioner of the caller's. */
+    LINRAIL_KRYLOV_AUTO = 0,
+    LINRAIL_KRYLOV_CG = 1,     /* for Hermitian positive definite A */
+    LINRAIL_KRYLOV_MINRES = 2, /* for Hermitian A, with a positive definite preconditioner */
+    LINRAIL_KRYLOV_GMRES = 3,  /* restarted, and flexible: the preconditioner may vary */
+    LINRAIL_KRYLOV_BICGSTAB = 4
 } linrail_krylov_method;
 
 typedef enum linrail_preconditioner {
@@ -89,7 +93,7 @@ typedef struct linrail_krylov_options {
  * figures are those of the one with the largest relative residual, but for `iterations`. */
 typedef struct linrail_krylov_result {
     size_t struct_size;
-    int32_t method;           /* a linrail_krylov_method */
+    int32_t method;           /* the linrail_krylov_method in use */
     int32_t preconditioner;   /* the linrail_preconditioner in use */
     int64_t iterations;       /* the most over the columns */
     int64_t trial_iterations; /* with preconditioners that `auto` then gave up */

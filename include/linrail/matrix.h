@@ -3,8 +3,7 @@
 #ifndef LINRAIL_MATRIX_H
 #define LINRAIL_MATRIX_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include <linrail/context.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -29,6 +28,9 @@ typedef enum linrail_precision {
     LINRAIL_PRECISION_DOUBLE = 1,
     LINRAIL_PRECISION_SINGLE = 2
 } linrail_precision;
+
+/* "auto", "double" or "single"; NULL for any other number. */
+const char *linrail_precision_name(linrail_precision precision);
 
 typedef enum linrail_memory {
     LINRAIL_MEMORY_HOST = 0,
@@ -93,6 +95,11 @@ typedef struct linrail_dense {
     int32_t memory;            /* a linrail_memory */
     int32_t reserved;
 } linrail_dense;
+
+/* Free the arrays of a matrix that Linrail made, such as by reading a file, and empty the view.
+ * They accept NULL, an empty view, and the view of a failed call. */
+void linrail_sparse_free(linrail_context *context, linrail_sparse *matrix);
+void linrail_dense_free(linrail_context *context, linrail_dense *matrix);
 
 #ifdef __cplusplus
 }

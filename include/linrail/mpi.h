@@ -50,7 +50,7 @@ linrail_status linrail_mpi_direct_solve(linrail_mpi_direct *plan, linrail_operat
                                         const linrail_dense *b, const linrail_dense *x);
 
 /* Writes the whole elimination order on each rank whose `permutation` is not NULL. */
-linrail_status linrail_mpi_direct_permutation(linrail_mpi_direct *plan, void *permutation);
+linrail_status linrail_mpi_direct_get_permutation(linrail_mpi_direct *plan, void *permutation);
 
 /* One rank's part in the work. */
 typedef struct linrail_mpi_rank_result {

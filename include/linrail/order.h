@@ -17,6 +17,9 @@ typedef enum linrail_ordering {
     LINRAIL_ORDERING_ND = 4     /* nested dissection, on all threads */
 } linrail_ordering;
 
+/* As reports spell it, such as "amd"; NULL for any other number. */
+const char *linrail_ordering_name(linrail_ordering ordering);
+
 typedef struct linrail_order_result {
     size_t struct_size;
     int32_t ordering; /* the linrail_ordering that was used */

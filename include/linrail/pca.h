@@ -84,10 +84,12 @@ linrail_status linrail_pca_project(linrail_pca *plan, const linrail_rows *x,
 linrail_status linrail_pca_get_result(const linrail_pca *plan, linrail_pca_result *result);
 linrail_status linrail_pca_report(linrail_pca *plan, linrail_report *report);
 
-/* Scores in one call, of as many components as `scores` has columns. `options` may be NULL.
- * Warnings go to the context's report. */
-linrail_status linrail_pca_scores(linrail_context *context, const linrail_pca_options *options,
-                                  const linrail_rows *x, const linrail_dense *scores);
+/* Scores in one call, of as many components as `scores` has columns. `options` and `result` may be
+ * NULL; the result has no arrays. Warnings go to the context's report. */
+linrail_status linrail_principal_components(linrail_context *context,
+                                            const linrail_pca_options *options,
+                                            const linrail_rows *x, const linrail_dense *scores,
+                                            linrail_pca_result *result);
 
 #ifdef __cplusplus
 }

@@ -23,8 +23,7 @@ typedef enum linrail_qr_method {
     LINRAIL_QR_HOUSEHOLDER = 1, /* blocked, on the whole matrix */
     /* For m <= n: factors the leading square, and streams the other columns past its Q. */
     LINRAIL_QR_WIDE = 2,
-    /* For m >= n: CholeskyQR2. Unless that proves accurate, TSQR takes over, or with Q Householder.
-     */
+    /* For m >= n: CholeskyQR2. If that is inaccurate, TSQR takes over, or with Q Householder. */
     LINRAIL_QR_CHOLESKY = 3,
     LINRAIL_QR_TSQR = 4,   /* for m >= n, without Q: Householder, streamed in blocks of rows */
     LINRAIL_QR_BATCHED = 5 /* only in results: small matrices, side by side */
@@ -102,9 +101,10 @@ linrail_status linrail_qr_solve(linrail_qr *plan, const linrail_dense *b, const 
 linrail_status linrail_qr_get_result(const linrail_qr *plan, linrail_qr_result *result);
 linrail_status linrail_qr_report(linrail_qr *plan, linrail_report *report);
 
-/* R in one call. `options` may be NULL. Warnings go to the context's report. */
+/* R in one call. `options` and `result` may be NULL. Warnings go to the context's report. */
 linrail_status linrail_qr_r(linrail_context *context, const linrail_qr_options *options,
-                            const linrail_dense *a, const linrail_dense *r);
+                            const linrail_dense *a, const linrail_dense *r,
+                            linrail_qr_result *result);
 
 #ifdef __cplusplus
 }

@@ -20,6 +20,9 @@ typedef enum linrail_triangle {
     LINRAIL_TRIANGLE_UPPER = 2
 } linrail_triangle;
 
+/* "auto", "lower" or "upper"; NULL for any other number. */
+const char *linrail_triangle_name(linrail_triangle triangle);
+
 typedef struct linrail_triangular_options {
     size_t struct_size;
     int32_t triangle;      /* a linrail_triangle */
@@ -29,6 +32,13 @@ typedef struct linrail_triangular_options {
     int32_t asynchronous;
     int32_t reserved;
 } linrail_triangular_options;
+
+typedef struct linrail_triangular_result {
+    size_t struct_size;
+    int32_t triangle; /* the linrail_triangle in use; auto before an analysis */
+    int32_t reserved;
+    int64_t levels; /* of the longest chain of rows that wait for one another; -1 before that */
+} linrail_triangular_result;
 
 typedef struct linrail_triangular linrail_triangular;
 
@@ -54,9 +64,17 @@ linrail_status linrail_triangular_solve(linrail_triangular *plan, linrail_operat
 /* Waits for the plan's asynchronous solves, and gives the report the latest one's time. */
 linrail_status linrail_triangular_wait(linrail_triangular *plan);
 
-/* The stages are "analyze", "values" and "solve". The figures are `triangle` ("lower" or "upper"),
- * and `levels`: the length of the longest chain of rows that wait for one another. */
+/* These two leave the context's message as it is, so they can follow a failure. The stages are
+ * "analyze", "values" and "solve". The figures are the result's. */
+linrail_status linrail_triangular_get_result(const linrail_triangular *plan,
+                                             linrail_triangular_result *result);
 linrail_status linrail_triangular_report(linrail_triangular *plan, linrail_report *report);
+
+/* Analyzes and solves T X = B in one call, which always waits. `options` and `result` may be NULL.
+ */
+linrail_status linrail_trisolve(linrail_context *context, const linrail_triangular_options *options,
+                                const linrail_sparse *t, const linrail_dense *b,
+                                const linrail_dense *x, linrail_triangular_result *result);
 
 #ifdef __cplusplus
 }

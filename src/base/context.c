@@ -103,6 +103,15 @@ static bool is_plausible_size(size_t size) {
     return size >= sizeof(size_t) && size <= LARGEST_STRUCT_SIZE;
 }
 
+linrail_status lr_begin_one_call(linrail_context *context, const void *result) {
+    if (!context)
+        return LINRAIL_INVALID_INPUT;
+    lr_clear_failure(context);
+    if (result && !is_plausible_size(*(const size_t *)result))
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "result has no struct_size");
+    return LINRAIL_OK;
+}
+
 linrail_status lr_import_struct(linrail_context *context, const char *name, const void *theirs,
                                 void *ours, size_t size) {
     memset(ours, 0, size);

@@ -57,6 +57,9 @@ static inline linrail_status lr_begin_creating(linrail_context *context, const v
                    : LR_FAIL(context, LINRAIL_INVALID_INPUT, "the address for the plan is NULL");
 }
 
+/* Starts the one-call form of a job, whose `result` may be NULL. */
+linrail_status lr_begin_one_call(linrail_context *context, const void *result);
+
 /* The running call's first failure so far, on any thread. */
 linrail_status lr_failure(const linrail_context *context);
 

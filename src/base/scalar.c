@@ -3,6 +3,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/integers.h"
+
 bool lr_is_complex(linrail_scalar scalar) {
     return scalar == LINRAIL_COMPLEX128 || scalar == LINRAIL_COMPLEX64;
 }
@@ -27,6 +29,11 @@ size_t linrail_scalar_size(linrail_scalar scalar) {
 const char *linrail_scalar_name(linrail_scalar scalar) {
     static const char *const names[] = {"float64", "float32", "complex128", "complex64"};
     return (size_t)scalar < LR_SCALAR_TYPES ? names[scalar] : "unknown";
+}
+
+const char *linrail_precision_name(linrail_precision precision) {
+    static const char *const names[] = {"auto", "double", "single"};
+    return (size_t)precision < LR_COUNT(names) ? names[precision] : NULL;
 }
 
 double lr_magnitude_at(linrail_scalar scalar, const void *values, int64_t entry) {

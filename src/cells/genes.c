@@ -17,7 +17,7 @@ typedef struct gene_table {
 
 linrail_status lr_survey_counts(lr_cells_call *call) {
     const linrail_cells_options *options = &call->plan->applied;
-    bool takes_log = options->gene_score == LINRAIL_SCORE_DISPERSION && !options->no_log;
+    bool takes_log = options->gene_score == LINRAIL_SCORE_DISPERSION && !options->skip_log;
     const double *totals = options->gene_score == LINRAIL_SCORE_VST ? NULL : call->totals;
     call->survey = (lr_column_survey){.stream = &call->reader.stream,
                                       .stage = "normalize",

@@ -144,7 +144,7 @@ static linrail_status find_neighbors(lr_cells_call *call, double *flops) {
                       .columns = scores.pitch,
                       .entries = scores.rows * scores.pitch,
                       .values = scores.values};
-    plan->knn = (lr_knn){.options = {.no_screening = plan->applied.no_screening},
+    plan->knn = (lr_knn){.options = {.skip_screening = plan->applied.skip_screening},
                          .unit = 1,
                          .store = {.device = plan->pca.device},
                          .set = {.points = points},

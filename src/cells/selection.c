@@ -11,7 +11,7 @@ static linrail_status fill_slab(const lr_cells_call *call, const lr_slab *counts
     const linrail_cells_options *options = &call->plan->applied;
     lr_selection_job job = {.slab = *counts,
                             .places = call->places,
-                            .map = {call->totals, options->target_sum, !options->no_log},
+                            .map = {call->totals, options->target_sum, !options->skip_log},
                             .to = {.first_row = counts->first_row,
                                    .rows = counts->rows,
                                    .columns = call->selected.columns,

@@ -48,7 +48,7 @@ static linrail_status preview_values(linrail_direct *plan, const linrail_sparse 
                                      linrail_stage *stage) {
     linrail_context *context = plan->context;
     if (!view->values || plan->pattern.stored_entries == 0 ||
-        plan->options.method == LINRAIL_METHOD_CHOLESKY)
+        plan->options.method == LINRAIL_DIRECT_CHOLESKY)
         return LINRAIL_OK;
     lr_resident preview = plan->resident;
     LR_TRY(
@@ -104,7 +104,7 @@ linrail_status linrail_direct_analyze(linrail_direct *plan, const linrail_sparse
     return lr_plan_leave(plan, analyze(plan, a));
 }
 
-linrail_status linrail_direct_permutation(linrail_direct *plan, void *permutation) {
+linrail_status linrail_direct_get_permutation(linrail_direct *plan, void *permutation) {
     LR_TRY(lr_plan_enter(plan, LR_PLAN_ANALYZED));
     if (!permutation && plan->size > 0)
         return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT, "permutation is NULL");

@@ -19,7 +19,7 @@ static linrail_status refuse_indefinite(linrail_direct *plan, int32_t row) {
 /* Sets `tries_again` if the plan has taken another route, and otherwise fails. */
 static linrail_status answer_bad_pivot(linrail_direct *plan, int32_t bad_pivot, bool *tries_again) {
     bool is_cholesky = plan->route.kind == LR_CHOLESKY;
-    if (is_cholesky && plan->options.method == LINRAIL_METHOD_AUTO) {
+    if (is_cholesky && plan->options.method == LINRAIL_DIRECT_AUTO) {
         *tries_again = true;
         return lr_abandon_cholesky(plan);
     }

@@ -13,7 +13,7 @@ static linrail_status import_options(linrail_context *context, const linrail_dir
                                      linrail_direct_options *ours) {
     const char *name = "options";
     LR_TRY(lr_import_struct(context, name, theirs, ours, sizeof *ours));
-    LR_TRY(lr_check_range(context, name, "method", ours->method, LINRAIL_METHOD_LU));
+    LR_TRY(lr_check_range(context, name, "method", ours->method, LINRAIL_DIRECT_LU));
     LR_TRY(lr_check_range(context, name, "ordering", ours->ordering, LINRAIL_ORDERING_ND));
     LR_TRY(lr_check_range(context, name, "pivoting", ours->pivoting, LINRAIL_PIVOTING_DELAYED));
     LR_TRY(lr_check_range(context, name, "factor_precision", ours->factor_precision,
@@ -202,12 +202,9 @@ linrail_status linrail_solve(linrail_context *context, const linrail_direct_opti
                              const linrail_sparse *a, const linrail_dense *b,
                              const linrail_dense *x, linrail_direct_result *result) {
     linrail_direct *plan = NULL;
+    LR_TRY(lr_begin_one_call(context, result));
     LR_TRY(linrail_direct_create(context, options, &plan));
-    linrail_status status = LINRAIL_OK;
-    if (result && linrail_direct_get_result(plan, result) != LINRAIL_OK)
-        status = LR_FAIL(context, LINRAIL_INVALID_INPUT, "result has no struct_size");
-    else
-        status = solve_once(plan, a, b, x);
+    linrail_status status = solve_once(plan, a, b, x);
     linrail_direct_get_result(plan, result);
     for (int32_t warning = 0; warning < plan->ledger.warning_count; warning++)
         lr_warn(&context->ledger, "%s", plan->ledger.warnings[warning]);

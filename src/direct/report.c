@@ -3,6 +3,21 @@
 
 #include "direct/plan.h"
 
+const char *linrail_direct_method_name(linrail_direct_method method) {
+    static const char *const names[] = {"auto", "cholesky", "ldl", "lu"};
+    return (size_t)method < LR_COUNT(names) ? names[method] : NULL;
+}
+
+const char *linrail_pivoting_name(linrail_pivoting pivoting) {
+    static const char *const names[] = {"auto", "static", "delayed"};
+    return (size_t)pivoting < LR_COUNT(names) ? names[pivoting] : NULL;
+}
+
+const char *linrail_solve_route_name(linrail_solve_route route) {
+    static const char *const names[] = {"in-place", "host", "streamed"};
+    return (size_t)route < LR_COUNT(names) ? names[route] : NULL;
+}
+
 linrail_status linrail_direct_get_result(const linrail_direct *plan,
                                          linrail_direct_result *result) {
     bool is_done = plan && lr_export_struct(result, &plan->result, sizeof plan->result);
@@ -14,10 +29,9 @@ enum {
     INERTIA_MEMBERS = 3
 };
 
-static const char *precision_name(int32_t precision) {
-    static const char *const names[] = {
-        [LINRAIL_PRECISION_DOUBLE] = "double", [LINRAIL_PRECISION_SINGLE] = "single"};
-    return names[precision];
+/* Null for the zero of an enumeration, which stands for no choice. */
+static linrail_figure choice_figure(const char *name, int32_t choice, const char *text) {
+    return lr_text_figure(name, choice == 0 ? NULL : text);
 }
 
 static const char *memory_name(const linrail_direct_result *result) {
@@ -38,17 +52,6 @@ static linrail_figure group_figure(const char *name, const linrail_figure *const
 
 /* Stores the groups' members, and then the report's figures. */
 static void list_figures(linrail_direct *plan, linrail_report *report) {
-    static const char *const methods[] = {[LINRAIL_METHOD_CHOLESKY] = "cholesky",
-                                          [LINRAIL_METHOD_LDL] = "ldl",
-                                          [LINRAIL_METHOD_LU] = "lu"};
-    static const char *const orderings[] = {[LINRAIL_ORDERING_NATURAL] = "natural",
-                                            [LINRAIL_ORDERING_GIVEN] = "given",
-                                            [LINRAIL_ORDERING_AMD] = "amd",
-                                            [LINRAIL_ORDERING_ND] = "nd"};
-    static const char *const pivotings[] = {
-        [LINRAIL_PIVOTING_STATIC] = "static", [LINRAIL_PIVOTING_DELAYED] = "delayed"};
-    static const char *const solve_routes[] = {
-        [LINRAIL_SOLVE_ON_HOST] = "host", [LINRAIL_SOLVE_STREAMED] = "streamed"};
     const linrail_direct_result *result = &plan->result;
     const linrail_figure **list = plan->figure_list;
     for (int figure = 0; figure < LR_MAX_FIGURES; figure++)
@@ -62,17 +65,19 @@ static void list_figures(linrail_direct *plan, linrail_report *report) {
     };
     memcpy(plan->figures, members, sizeof members);
     const linrail_figure figures[] = {
-        lr_text_figure("method", methods[result->method]),
-        lr_text_figure("ordering", orderings[result->ordering]),
-        lr_text_figure("pivoting", pivotings[result->pivoting]),
-        lr_text_figure("factor_precision", precision_name(result->factor_precision)),
+        choice_figure("method", result->method, linrail_direct_method_name(result->method)),
+        choice_figure("ordering", result->ordering, linrail_ordering_name(result->ordering)),
+        choice_figure("pivoting", result->pivoting, linrail_pivoting_name(result->pivoting)),
+        choice_figure("factor_precision", result->factor_precision,
+                      linrail_precision_name(result->factor_precision)),
         lr_count_figure("factor_nonzeros", result->factor_nonzeros),
         lr_real_figure("flops", result->flops),
         lr_real_figure("executed_flops", result->executed_flops),
         lr_count_figure("predicted_bytes", result->predicted_bytes),
         lr_count_figure("predicted_host_bytes", result->predicted_host_bytes),
         lr_text_figure("memory", memory_name(result)),
-        lr_text_figure("solve_route", solve_routes[result->solve_route]),
+        choice_figure("solve_route", result->solve_route,
+                      linrail_solve_route_name(result->solve_route)),
         lr_real_figure("backward_error", result->backward_error),
         lr_real_figure("condition_estimate", result->condition_estimate),
         lr_real_figure("log_determinant", result->log_determinant),

@@ -26,11 +26,11 @@ lr_route lr_first_route(const linrail_direct *plan) {
     int32_t method = plan->options.method;
     bool is_symmetric =
         lr_is_complex(plan->view.scalar) && plan->view.symmetry == LINRAIL_SYMMETRIC;
-    if (method == LINRAIL_METHOD_LU)
+    if (method == LINRAIL_DIRECT_LU)
         return route_of_kind(plan, LR_LU);
-    if (method != LINRAIL_METHOD_CHOLESKY && is_symmetric)
+    if (method != LINRAIL_DIRECT_CHOLESKY && is_symmetric)
         return route_of_kind(plan, LR_LDL_SYMMETRIC);
-    return route_of_kind(plan, method == LINRAIL_METHOD_LDL ? LR_LDL_HERMITIAN : LR_CHOLESKY);
+    return route_of_kind(plan, method == LINRAIL_DIRECT_LDL ? LR_LDL_HERMITIAN : LR_CHOLESKY);
 }
 
 static void take_route(linrail_direct *plan, lr_route route) {
@@ -60,7 +60,7 @@ static linrail_status refuse_asymmetry(linrail_direct *plan, const lr_survey *su
     position at = marked_position(plan, survey->most[LR_UNHERMITIAN_MARK]);
     bool is_complex = lr_is_complex(plan->view.scalar);
     const char *need = is_complex ? "Cholesky needs a Hermitian" : "Cholesky needs a symmetric";
-    if (plan->options.method == LINRAIL_METHOD_LDL)
+    if (plan->options.method == LINRAIL_DIRECT_LDL)
         need = is_complex ? "LDL needs a symmetric or Hermitian" : "LDL needs a symmetric";
     if (at.row == at.column)
         return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
@@ -88,14 +88,14 @@ static bool suits(lr_factor_kind kind, const lr_survey *survey) {
 /* The kinds are numbered from the cheapest. */
 static lr_factor_kind choose_kind(const linrail_direct *plan, const lr_survey *survey) {
     int32_t method = plan->options.method;
-    if (method == LINRAIL_METHOD_CHOLESKY || method == LINRAIL_METHOD_LU)
-        return method == LINRAIL_METHOD_LU ? LR_LU : LR_CHOLESKY;
+    if (method == LINRAIL_DIRECT_CHOLESKY || method == LINRAIL_DIRECT_LU)
+        return method == LINRAIL_DIRECT_LU ? LR_LU : LR_CHOLESKY;
     lr_factor_kind kind = plan->route.kind;
     bool hides_inertia =
         plan->options.want_inertia && kind > LR_LDL_HERMITIAN && suits(LR_LDL_HERMITIAN, survey);
     if (plan->has_factored && suits(kind, survey) && !hides_inertia)
         return kind;
-    kind = method == LINRAIL_METHOD_LDL || plan->has_factored ? LR_LDL_HERMITIAN : LR_CHOLESKY;
+    kind = method == LINRAIL_DIRECT_LDL || plan->has_factored ? LR_LDL_HERMITIAN : LR_CHOLESKY;
     while (!suits(kind, survey))
         kind++;
     return kind;
@@ -118,7 +118,7 @@ linrail_status lr_follow_values(linrail_direct *plan, const lr_resident *residen
     LR_TRY(lr_resident_check_finite(resident, plan->view.index_base));
     lr_factor_kind kind = choose_kind(plan, survey);
     if ((kind == LR_CHOLESKY && !suits(LR_LDL_HERMITIAN, survey)) ||
-        (kind == LR_LU && plan->options.method == LINRAIL_METHOD_LDL))
+        (kind == LR_LU && plan->options.method == LINRAIL_DIRECT_LDL))
         return refuse_asymmetry(plan, survey);
     return take_kind(plan, kind, resident);
 }

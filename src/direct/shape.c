@@ -32,10 +32,10 @@ static double flop_weight(const linrail_direct *plan) {
 }
 
 static void describe_route(linrail_direct *plan, const lr_elimination *elimination) {
-    static const int32_t methods[] = {[LR_CHOLESKY] = LINRAIL_METHOD_CHOLESKY,
-                                      [LR_LDL_HERMITIAN] = LINRAIL_METHOD_LDL,
-                                      [LR_LDL_SYMMETRIC] = LINRAIL_METHOD_LDL,
-                                      [LR_LU] = LINRAIL_METHOD_LU};
+    static const int32_t methods[] = {[LR_CHOLESKY] = LINRAIL_DIRECT_CHOLESKY,
+                                      [LR_LDL_HERMITIAN] = LINRAIL_DIRECT_LDL,
+                                      [LR_LDL_SYMMETRIC] = LINRAIL_DIRECT_LDL,
+                                      [LR_LU] = LINRAIL_DIRECT_LU};
     linrail_direct_result *result = &plan->result;
     const lr_route *route = &plan->route;
     result->method = methods[route->kind];

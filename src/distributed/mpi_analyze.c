@@ -80,7 +80,7 @@ static linrail_status narrow_permutation(gathering *work) {
 
 /* Values help the analysis only if all ranks have them, and the method leaves a choice. */
 static bool previews_values(const linrail_mpi_direct *plan) {
-    return !plan->whole.lacks_values && plan->method != LINRAIL_METHOD_CHOLESKY;
+    return !plan->whole.lacks_values && plan->method != LINRAIL_DIRECT_CHOLESKY;
 }
 
 static linrail_status stage_block(gathering *work) {
@@ -182,7 +182,7 @@ static void share_order(const linrail_mpi_direct *plan, void *permutation) {
     }
 }
 
-linrail_status linrail_mpi_direct_permutation(linrail_mpi_direct *plan, void *permutation) {
+linrail_status linrail_mpi_direct_get_permutation(linrail_mpi_direct *plan, void *permutation) {
     LR_TRY(lr_begin_call(plan, LR_CALL_PERMUTATION));
     linrail_status status = lr_agree_on_request(plan, (lr_call_request){0}, lr_check_state(plan));
     if (status != LINRAIL_OK)

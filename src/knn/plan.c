@@ -22,6 +22,11 @@ struct linrail_knn {
     lr_knn search; /* without a device until it has points */
 };
 
+const char *linrail_metric_name(linrail_metric metric) {
+    static const char *const names[] = {"euclidean", "cosine"};
+    return (size_t)metric < LR_COUNT(names) ? names[metric] : NULL;
+}
+
 linrail_status linrail_knn_create(linrail_context *context, const linrail_knn_options *options,
                                   linrail_knn **plan) {
     if (plan)
@@ -238,26 +243,29 @@ linrail_status linrail_knn_report(linrail_knn *plan, linrail_report *report) {
     const linrail_knn_result *result = &plan->search.result;
     bool has_points = result->points > 0;
     bool has_searched = result->screening != NULL;
-    bool is_cosine = plan->search.options.metric == LINRAIL_COSINE;
     const linrail_figure figures[] = {
         lr_count_figure("points", has_points ? result->points : -1),
         lr_count_figure("columns", has_points ? result->columns : -1),
         lr_count_figure("queries", has_searched ? result->queries : -1),
         lr_count_figure("k", has_searched ? result->k : -1),
-        lr_text_figure("metric", is_cosine ? "cosine" : "euclidean"),
+        lr_text_figure("metric", linrail_metric_name(plan->search.options.metric)),
         lr_text_figure("screening", result->screening),
         lr_count_figure("unscreened_queries", has_searched ? result->unscreened_queries : -1)};
     return lr_journal_report(&plan->journal, figures, LR_COUNT(figures), report);
 }
 
-linrail_status linrail_knn_neighbors(linrail_context *context, const linrail_knn_options *options,
-                                     const linrail_rows *points,
-                                     const linrail_neighbors *neighbors) {
+linrail_status linrail_nearest_neighbors(linrail_context *context,
+                                         const linrail_knn_options *options,
+                                         const linrail_rows *points,
+                                         const linrail_neighbors *neighbors,
+                                         linrail_knn_result *result) {
     linrail_knn *plan = NULL;
+    LR_TRY(lr_begin_one_call(context, result));
     LR_TRY(linrail_knn_create(context, options, &plan));
     linrail_status status = linrail_knn_fit(plan, points);
     if (status == LINRAIL_OK)
         status = linrail_knn_search(plan, NULL, neighbors);
+    linrail_knn_get_result(plan, result);
     linrail_knn_destroy(plan);
     return status;
 }

@@ -31,7 +31,7 @@ static linrail_status summarize(lr_knn *knn, int64_t k) {
     lr_store_drop(&knn->store, set->summary);
     *set = (lr_point_set){.points = set->points, .k = k};
     set->screens =
-        !knn->options.no_screening && !set->points.starts && device->knn->screening(device, set);
+        !knn->options.skip_screening && !set->points.starts && device->knn->screening(device, set);
     if (!set->screens)
         return LINRAIL_OK;
     set->summary = lr_store_take(&knn->store, device->knn->summary_bytes(device, set), 1);

@@ -127,6 +127,7 @@ static void bicgstab_settle(linrail_krylov *plan) {
 }
 
 static const lr_method METHODS[] = {
+    [LINRAIL_KRYLOV_AUTO] = {.name = "auto"},
     [LINRAIL_KRYLOV_CG] = {"cg", 4, 1, 8, 2, cg_begin, cg_iterate, take_step},
     [LINRAIL_KRYLOV_MINRES] = {"minres", 7, 1, 17, 3, minres_begin, minres_iterate, take_step},
     [LINRAIL_KRYLOV_GMRES] = {"gmres", 3, 1, 50, 9, gmres_begin, gmres_iterate, gmres_settle},

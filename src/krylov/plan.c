@@ -87,13 +87,15 @@ linrail_status linrail_krylov_create(linrail_context *context,
     *created = lr_allocate(context, 1, sizeof **created);
     if (!*created)
         return LINRAIL_OUT_OF_MEMORY;
-    **created = (linrail_krylov){.context = context, .options = ours};
+    **created = (linrail_krylov){.context = context, .options = ours, .asked_method = ours.method};
     lr_forget_solve(*created);
     return LINRAIL_OK;
 }
 
 void lr_krylov_clear(linrail_krylov *plan) {
+    plan->options.method = plan->asked_method;
     plan->is_set_up = false;
+    plan->has_method = false;
     plan->has_values = false;
     plan->apply_operator = NULL;
     plan->exponent = 0;
@@ -181,12 +183,9 @@ linrail_status linrail_iterate(linrail_context *context, const linrail_krylov_op
                                const linrail_sparse *a, const linrail_dense *b,
                                const linrail_dense *x, linrail_krylov_result *result) {
     linrail_krylov *plan = NULL;
+    LR_TRY(lr_begin_one_call(context, result));
     LR_TRY(linrail_krylov_create(context, options, &plan));
-    linrail_status status = LINRAIL_OK;
-    if (result && linrail_krylov_get_result(plan, result) != LINRAIL_OK)
-        status = LR_FAIL(context, LINRAIL_INVALID_INPUT, "result has no struct_size");
-    if (status == LINRAIL_OK)
-        status = linrail_krylov_setup(plan, a);
+    linrail_status status = linrail_krylov_setup(plan, a);
     if (status == LINRAIL_OK)
         status = linrail_krylov_solve(plan, b, x);
     plan->history.kept = 0;

@@ -37,9 +37,11 @@ typedef struct lr_history {
 
 struct linrail_krylov {
     linrail_context *context;
-    linrail_krylov_options options;
+    linrail_krylov_options options; /* with the method in use */
+    int32_t asked_method;
     linrail_status status; /* of the latest call */
     bool is_set_up;
+    bool has_method; /* and its vectors */
     bool has_values;
     lr_choice choice;
 

@@ -60,6 +60,36 @@ static void take_basis(linrail_krylov *plan) {
                      .capacity = (int32_t)capacity};
 }
 
+/* The method for `auto`, once the matrix's traits are known. */
+static linrail_krylov_method suited_method(const linrail_krylov *plan) {
+    const lr_traits *traits = &plan->system.traits;
+    int32_t kind = plan->options.preconditioner;
+    if (!traits->is_hermitian || kind >= LINRAIL_PRECONDITIONER_ILU0_MATCHED)
+        return LINRAIL_KRYLOV_GMRES;
+    if (traits->nonpositive_row < 0)
+        return LINRAIL_KRYLOV_CG;
+    bool stays_definite = kind == LINRAIL_PRECONDITIONER_AUTO || lr_is_diagonal(kind);
+    return stays_definite ? LINRAIL_KRYLOV_MINRES : LINRAIL_KRYLOV_GMRES;
+}
+
+/* Settles the method and takes its vectors, unless that was done before. */
+static linrail_status prepare_method(linrail_krylov *plan) {
+    lr_pass *pass = &plan->pass;
+    void **vectors[] = {&pass->r, &pass->z, &pass->q, &pass->p, &pass->w, &pass->s, &pass->t};
+    if (plan->has_method)
+        return LINRAIL_OK;
+    if (plan->options.method == LINRAIL_KRYLOV_AUTO)
+        plan->options.method = suited_method(plan);
+    for (int vector = 0; vector < lr_method_of(plan)->vectors; vector++)
+        *vectors[vector] = lr_take_values(&plan->builder, &plan->store, pass->rows);
+    if (plan->options.method == LINRAIL_KRYLOV_GMRES)
+        take_basis(plan);
+    linrail_status status = lr_store_check(&plan->store);
+    plan->has_method = status == LINRAIL_OK;
+    plan->is_set_up &= plan->has_method;
+    return status;
+}
+
 static linrail_status take_vectors(linrail_krylov *plan) {
     const int64_t partials = (int64_t)LR_MOST_SUMS * LR_MOST_PARTIALS + 1;
     lr_device *device = plan->choice.device;
@@ -69,13 +99,8 @@ static linrail_status take_vectors(linrail_krylov *plan) {
                       .iteration = LR_STORED(store, lr_iteration, 1),
                       .partials = LR_STORED(store, lr_pair, device->is_host ? 1 : partials)};
     void **common[] = {&plan->b, &plan->kept, &pass->x, &pass->best};
-    void **methods[] = {&pass->r, &pass->z, &pass->q, &pass->p, &pass->w, &pass->s, &pass->t};
     for (size_t vector = 0; vector < LR_COUNT(common); vector++)
         *common[vector] = lr_take_values(&plan->builder, store, pass->rows);
-    for (int vector = 0; vector < lr_method_of(plan)->vectors; vector++)
-        *methods[vector] = lr_take_values(&plan->builder, store, pass->rows);
-    if (plan->options.method == LINRAIL_KRYLOV_GMRES)
-        take_basis(plan);
     plan->summaries = LR_STORED(store, lr_summary, LR_PARTS);
     LR_TRY(lr_store_check(store));
     device->services->zero(device, pass->iteration, sizeof *pass->iteration);
@@ -153,6 +178,7 @@ static linrail_status prepare_preconditioner(linrail_krylov *plan) {
 static linrail_status take_values(linrail_krylov *plan, const void *values, linrail_memory memory) {
     LR_TRY(lr_progress(plan->context, "setup", 0.1));
     LR_TRY(lr_krylov_take_values(plan, values, memory));
+    LR_TRY(prepare_method(plan));
     plan->is_refreshed = true; /* unless another is installed */
     LR_TRY(prepare_preconditioner(plan));
     plan->has_values = true;
@@ -213,6 +239,7 @@ static linrail_status take_operator(linrail_krylov *plan) {
     bool is_automatic = kind == LINRAIL_PRECONDITIONER_AUTO;
     LR_TRY(open_device(plan));
     LR_TRY(take_vectors(plan));
+    LR_TRY(prepare_method(plan));
     plan->ladder = (lr_ladder){0};
     snprintf(plan->reason, sizeof plan->reason, "%s",
              is_automatic ? "an operator has no entries to build one from" : "requested");

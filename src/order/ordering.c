@@ -184,3 +184,8 @@ linrail_status linrail_order(linrail_context *context, const linrail_sparse *a,
     lr_export_struct(result, &ours, sizeof ours);
     return status;
 }
+
+const char *linrail_ordering_name(linrail_ordering ordering) {
+    static const char *const names[] = {"auto", "natural", "given", "amd", "nd"};
+    return (size_t)ordering < LR_COUNT(names) ? names[ordering] : NULL;
+}

@@ -159,19 +159,31 @@ linrail_status linrail_pca_report(linrail_pca *plan, linrail_report *report) {
     return lr_journal_report(&plan->journal, figures, LR_COUNT(figures), report);
 }
 
-linrail_status linrail_pca_scores(linrail_context *context, const linrail_pca_options *options,
-                                  const linrail_rows *x, const linrail_dense *scores) {
-    if (!context)
-        return LINRAIL_INVALID_INPUT;
-    lr_clear_failure(context);
+static linrail_pca_result without_arrays(const linrail_pca_result *result) {
+    return (linrail_pca_result){.rows = result->rows,
+                                .columns = result->columns,
+                                .components = result->components,
+                                .residual = result->residual,
+                                .products = result->products,
+                                .constant_columns = result->constant_columns,
+                                .method = result->method};
+}
+
+linrail_status linrail_principal_components(linrail_context *context,
+                                            const linrail_pca_options *options,
+                                            const linrail_rows *x, const linrail_dense *scores,
+                                            linrail_pca_result *result) {
     linrail_dense view;
     linrail_pca *plan = NULL;
+    LR_TRY(lr_begin_one_call(context, result));
     LR_TRY(lr_import_dense(context, "scores", scores, &view));
     LR_TRY(linrail_pca_create(context, options, &plan));
     plan->options.components = view.columns;
     linrail_status status = linrail_pca_fit(plan, x);
     if (status == LINRAIL_OK)
         status = linrail_pca_get_scores(plan, scores);
+    linrail_pca_result figures = without_arrays(&plan->model.result);
+    lr_export_struct(result, &figures, sizeof figures);
     lr_journal_pass_warnings(&plan->journal);
     linrail_pca_destroy(plan);
     return status;

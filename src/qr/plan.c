@@ -111,15 +111,15 @@ linrail_status linrail_qr_report(linrail_qr *plan, linrail_report *report) {
 }
 
 linrail_status linrail_qr_r(linrail_context *context, const linrail_qr_options *options,
-                            const linrail_dense *a, const linrail_dense *r) {
-    if (!context)
-        return LINRAIL_INVALID_INPUT;
-    lr_clear_failure(context);
+                            const linrail_dense *a, const linrail_dense *r,
+                            linrail_qr_result *result) {
     linrail_dense view;
     linrail_qr *plan = NULL;
+    LR_TRY(lr_begin_one_call(context, result));
     LR_TRY(lr_import_dense(context, "a", a, &view));
     LR_TRY(linrail_qr_create(context, options, view.rows, view.columns, view.scalar, &plan));
     linrail_status status = linrail_qr_factor(plan, a, r);
+    linrail_qr_get_result(plan, result);
     for (int32_t warning = 0; warning < plan->ledger.warning_count; warning++)
         lr_warn(&context->ledger, "%s", plan->ledger.warnings[warning]);
     linrail_qr_destroy(plan);

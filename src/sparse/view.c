@@ -136,3 +136,19 @@ linrail_status lr_check_offsets(linrail_context *context, const linrail_sparse *
 linrail_status lr_check_pattern(linrail_context *context, const linrail_sparse *matrix) {
     return lr_check_block_pattern(context, matrix, 0);
 }
+
+void linrail_sparse_free(linrail_context *context, linrail_sparse *matrix) {
+    if (!context || !matrix)
+        return;
+    lr_free(context, matrix->offsets);
+    lr_free(context, matrix->indices);
+    lr_free(context, matrix->values);
+    *matrix = (linrail_sparse){.struct_size = matrix->struct_size};
+}
+
+void linrail_dense_free(linrail_context *context, linrail_dense *matrix) {
+    if (!context || !matrix)
+        return;
+    lr_free(context, matrix->values);
+    *matrix = (linrail_dense){.struct_size = matrix->struct_size};
+}

@@ -5,6 +5,11 @@
 
 #include "sparse/view.h"
 
+const char *linrail_triangle_name(linrail_triangle triangle) {
+    static const char *const names[] = {"auto", "lower", "upper"};
+    return (size_t)triangle < LR_COUNT(names) ? names[triangle] : NULL;
+}
+
 linrail_status linrail_triangular_create(linrail_context *context,
                                          const linrail_triangular_options *options,
                                          linrail_triangular **created) {
@@ -57,12 +62,29 @@ linrail_status lr_triangular_leave(linrail_triangular *plan, linrail_status stat
     return status;
 }
 
+static linrail_triangular_result result_of(const linrail_triangular *plan) {
+    if (!plan->is_analyzed)
+        return (linrail_triangular_result){.levels = -1};
+    return (linrail_triangular_result){.triangle = plan->is_lower ? LINRAIL_TRIANGLE_LOWER
+                                                                  : LINRAIL_TRIANGLE_UPPER,
+                                       .levels = plan->sweeps[0].levels};
+}
+
+linrail_status linrail_triangular_get_result(const linrail_triangular *plan,
+                                             linrail_triangular_result *result) {
+    if (!plan)
+        return LINRAIL_INVALID_INPUT;
+    linrail_triangular_result ours = result_of(plan);
+    return lr_export_struct(result, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+}
+
 linrail_status linrail_triangular_report(linrail_triangular *plan, linrail_report *report) {
     if (!plan)
         return LINRAIL_INVALID_INPUT;
-    const char *triangle = plan->is_lower ? "lower" : "upper";
+    linrail_triangular_result result = result_of(plan);
+    const char *triangle = linrail_triangle_name(result.triangle);
     plan->figures[0] = lr_text_figure("triangle", plan->is_analyzed ? triangle : NULL);
-    plan->figures[1] = lr_count_figure("levels", plan->is_analyzed ? plan->sweeps[0].levels : -1);
+    plan->figures[1] = lr_count_figure("levels", result.levels);
     for (int figure = 0; figure < LR_TRIANGULAR_FIGURES; figure++)
         plan->figure_list[figure] = &plan->figures[figure];
     linrail_report ours = lr_ledger_report(plan->context, &plan->ledger);
@@ -72,4 +94,19 @@ linrail_status linrail_triangular_report(linrail_triangular *plan, linrail_repor
     ours.figure_count = LR_TRIANGULAR_FIGURES;
     lr_report_choice(&plan->choice, plan->view.scalar, &ours);
     return lr_export_struct(report, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+}
+
+linrail_status linrail_trisolve(linrail_context *context, const linrail_triangular_options *options,
+                                const linrail_sparse *t, const linrail_dense *b,
+                                const linrail_dense *x, linrail_triangular_result *result) {
+    linrail_triangular *plan = NULL;
+    LR_TRY(lr_begin_one_call(context, result));
+    LR_TRY(linrail_triangular_create(context, options, &plan));
+    plan->options.asynchronous = false;
+    linrail_status status = linrail_triangular_analyze(plan, t);
+    if (status == LINRAIL_OK)
+        status = linrail_triangular_solve(plan, LINRAIL_PLAIN, b, x);
+    linrail_triangular_get_result(plan, result);
+    linrail_triangular_destroy(plan);
+    return status;
 }

@@ -131,6 +131,25 @@ static void warnings_are_given_once_and_an_excess_is_admitted(void **state) {
     assert_contains(report.warnings[LR_MAX_WARNINGS - 1], "left out");
 }
 
+static void choices_have_the_names_of_the_command(void **state) {
+    (void)state;
+    assert_string_equal(linrail_direct_method_name(LINRAIL_DIRECT_LDL), "ldl");
+    assert_string_equal(linrail_ordering_name(LINRAIL_ORDERING_AMD), "amd");
+    assert_string_equal(linrail_pivoting_name(LINRAIL_PIVOTING_DELAYED), "delayed");
+    assert_string_equal(linrail_solve_route_name(LINRAIL_SOLVE_ON_HOST), "host");
+    assert_string_equal(linrail_precision_name(LINRAIL_PRECISION_SINGLE), "single");
+    assert_string_equal(linrail_triangle_name(LINRAIL_TRIANGLE_UPPER), "upper");
+    assert_string_equal(linrail_metric_name(LINRAIL_COSINE), "cosine");
+    assert_string_equal(linrail_krylov_method_name(LINRAIL_KRYLOV_AUTO), "auto");
+    assert_null(linrail_direct_method_name(LINRAIL_DIRECT_LU + 1));
+    assert_null(linrail_ordering_name(LINRAIL_ORDERING_ND + 1));
+    assert_null(linrail_pivoting_name(LINRAIL_PIVOTING_DELAYED + 1));
+    assert_null(linrail_solve_route_name(LINRAIL_SOLVE_STREAMED + 1));
+    assert_null(linrail_precision_name(LINRAIL_PRECISION_SINGLE + 1));
+    assert_null(linrail_triangle_name(LINRAIL_TRIANGLE_UPPER + 1));
+    assert_null(linrail_metric_name(LINRAIL_COSINE + 1));
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(a_whole_report),
@@ -140,6 +159,7 @@ int main(void) {
         cmocka_unit_test(reals_read_back_exactly_and_infinity_is_a_number),
         cmocka_unit_test(stages_are_replaced_added_and_forgotten_by_name),
         cmocka_unit_test(warnings_are_given_once_and_an_excess_is_admitted),
+        cmocka_unit_test(choices_have_the_names_of_the_command),
     };
     return RUN_ON_CPU(tests);
 }

@@ -207,6 +207,33 @@ static void counts_that_do_not_fit_are_read_again_for_the_same_bits(void **state
     assert_same_table(&scores[0], &scores[1]);
 }
 
+static void one_call_gives_what_a_plan_gives(void **state) {
+    table counts = count_table(60, 90, 1);
+    linrail_cells *plan = finished_cells(*state, SMALL, &counts, AS_CSR);
+    const linrail_counts *input = counts_of(*state, &counts, AS_CSR);
+    linrail_cells_options options = {sizeof options, .genes = SMALL.genes};
+    const linrail_dense *scores = blank_table(*state, 60, SMALL.components, AS_DENSE);
+    linrail_neighbors neighbors = blank_neighbors(*state, 60, SMALL.k, IN_HOST);
+    linrail_sparse graph = {.struct_size = sizeof graph};
+    linrail_cells_result result = {.struct_size = sizeof result};
+    assert_ok(*state,
+              linrail_embed_cells(*state, &options, input, scores, &neighbors, &graph, &result));
+    int64_t entries = ((const int64_t *)graph.offsets)[60];
+    linrail_sparse_free(*state, &graph);
+    table found[] = {table_in(*state, scores), cells_scores(*state, plan)};
+    linrail_neighbors planned = cells_neighbors(*state, plan);
+    assert_same_table(&found[0], &found[1]);
+    assert_same_neighbors(&neighbors, &planned);
+    assert_int_equal(entries, cells_result(plan).graph_entries);
+    assert_int_equal(result.graph_entries, entries);
+    assert_int_equal(result.selected_genes, SMALL.genes);
+    assert_true(!result.options && !result.totals && !result.pca);
+    assert_ok(*state, linrail_embed_cells(*state, NULL, input, NULL, NULL, NULL, NULL));
+    assert_status(*state, linrail_embed_cells(*state, NULL, NULL, NULL, NULL, NULL, &result),
+                  LINRAIL_INVALID_INPUT);
+    assert_int_equal(result.cells, 0);
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(the_report_has_the_stages_and_figures),
@@ -219,6 +246,7 @@ int main(void) {
         cmocka_unit_test(each_read_may_fail),
         cmocka_unit_test(neither_threads_nor_the_cuts_of_a_source_change_a_bit),
         cmocka_unit_test(counts_that_do_not_fit_are_read_again_for_the_same_bits),
+        cmocka_unit_test(one_call_gives_what_a_plan_gives),
     };
     return RUN_ON_EACH_DEVICE(tests);
 }

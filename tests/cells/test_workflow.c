@@ -41,13 +41,13 @@ static void each_score_with_each_scaling_and_without_the_log(void **state) {
         begin_case("variant %d", variant);
         linrail_cells_options options = {.gene_score = 1 + variant / 4,
                                          .scaling = 1 + variant % 2,
-                                         .no_log = variant / 2 % 2,
+                                         .skip_log = variant / 2 % 2,
                                          .genes = 70,
                                          .components = 6};
         linrail_cells *plan = finished_cells(*state, options, &counts, AS_CSR);
         assert_applied(cells_result(plan).options, options.gene_score, options.scaling,
                        options.scaling == LINRAIL_SCALING_UNIT ? 10 : INFINITY, 6);
-        assert_int_equal(cells_result(plan).options->no_log, options.no_log);
+        assert_int_equal(cells_result(plan).options->skip_log, options.skip_log);
         assert_int_equal(cells_result(plan).selected_genes, 70);
         assert_workflow_of(*state, plan, &counts);
         end_case();
@@ -58,7 +58,7 @@ static void options_override_a_recipe(void **state) {
     table counts = count_table(testing_gpu() ? 5000 : 400, 150, 3);
     for (int recipe = 0; recipe < 3; recipe++) {
         linrail_cells_options options = {.recipe = recipe,
-                                         .no_screening = recipe == 1,
+                                         .skip_screening = recipe == 1,
                                          .genes = 40,
                                          .components = 9,
                                          .k = 4,
@@ -72,7 +72,7 @@ static void options_override_a_recipe(void **state) {
         assert_int_equal(result.selected_genes, 40);
         assert_int_equal(result.pca->components, 9);
         assert_int_equal(result.knn->k, 4);
-        if (options.no_screening)
+        if (options.skip_screening)
             assert_string_equal(result.knn->screening, "none");
         assert_workflow_of(*state, plan, &counts);
     }
@@ -175,12 +175,12 @@ static void normalization_alone(void **state) {
     for (int form = 0; form <= STORAGE_COUNT; form++) {
         begin_case("storage %d", form);
         const table *counts = form < STORAGE_COUNT ? &small : &tall;
-        linrail_cells_options options = {.no_log = form % 2, .target_sum = form % 3 * 50};
+        linrail_cells_options options = {.skip_log = form % 2, .target_sum = form % 3 * 50};
         linrail_cells *plan = new_cells(*state, options);
         table y = normalized_by(*state, plan, counts,
                                 counts_of(*state, counts, listed_storage(form % STORAGE_COUNT)));
         table expected =
-            plain_normalized(counts, form % 3 ? options.target_sum : 1e4, !options.no_log);
+            plain_normalized(counts, form % 3 ? options.target_sum : 1e4, !options.skip_log);
         assert_close_tables(&y, &expected, 1e-15);
         linrail_cells_result result = cells_result(plan);
         assert_near(result.totals[69], total_of(counts, 69), 0);

@@ -193,7 +193,8 @@ static void calls_out_of_order(void **state) {
     block b = random_block(&s.a, 1);
     linrail_dense view = dense_view(*state, &b, (dense_form){0});
     assert_invalid(*state, factor(&s), "analyze");
-    assert_invalid(*state, linrail_direct_permutation(s.plan, SCRATCH(int32_t, ORDER)), "analyze");
+    assert_invalid(*state, linrail_direct_get_permutation(s.plan, SCRATCH(int32_t, ORDER)),
+                   "analyze");
     assert_invalid(*state, linrail_direct_solve(s.plan, LINRAIL_PLAIN, &view, &view), "analyze");
     analyze_and_factor(&s);
     assert_ok(*state, analyze(&s));
@@ -208,14 +209,14 @@ static void null_arguments(void **state) {
     assert_invalid(*state, linrail_direct_analyze(s.plan, NULL), "NULL");
     assert_ok(*state, analyze(&s));
     assert_invalid(*state, linrail_direct_factor(s.plan, NULL, LINRAIL_MEMORY_HOST), "NULL");
-    assert_invalid(*state, linrail_direct_permutation(s.plan, NULL), "NULL");
+    assert_invalid(*state, linrail_direct_get_permutation(s.plan, NULL), "NULL");
     linrail_direct *plan = NULL;
     const linrail_status statuses[] = {linrail_direct_create(NULL, NULL, &plan),
                                        linrail_direct_create(*state, NULL, NULL),
                                        linrail_direct_analyze(NULL, &s.view),
                                        linrail_direct_factor(NULL, NULL, LINRAIL_MEMORY_HOST),
                                        linrail_direct_solve(NULL, LINRAIL_PLAIN, NULL, NULL),
-                                       linrail_direct_permutation(NULL, NULL),
+                                       linrail_direct_get_permutation(NULL, NULL),
                                        linrail_direct_get_result(NULL, NULL),
                                        linrail_direct_get_result(s.plan, NULL),
                                        linrail_direct_report(NULL, NULL),

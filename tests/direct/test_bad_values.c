@@ -6,7 +6,7 @@
 
 static solver cholesky_solver(linrail_context *context, model a, sparse_form form,
                               linrail_ordering ordering) {
-    linrail_direct_options options = {.method = LINRAIL_METHOD_CHOLESKY, .ordering = ordering};
+    linrail_direct_options options = {.method = LINRAIL_DIRECT_CHOLESKY, .ordering = ordering};
     solver s = new_solver(context, a, form, options);
     assert_ok(context, analyze_without_values(&s));
     return s;
@@ -135,7 +135,7 @@ static void unsymmetric_values_and_a_complex_diagonal(void **state) {
 static void assert_symmetry_is_refused(linrail_context *context, linrail_scalar scalar,
                                        linrail_symmetry symmetry) {
     solver s = new_solver(context, square_mesh_model(scalar, 6), (sparse_form){0},
-                          (linrail_direct_options){.method = LINRAIL_METHOD_CHOLESKY});
+                          (linrail_direct_options){.method = LINRAIL_DIRECT_CHOLESKY});
     s.view.symmetry = symmetry;
     linrail_status status = analyze(&s);
     assert_status(context, status == LINRAIL_OK ? factor(&s) : status, LINRAIL_INVALID_INPUT);

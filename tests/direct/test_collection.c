@@ -84,7 +84,7 @@ static solver default_solver(linrail_context *context, model a) {
 }
 
 static void assert_definite_figures(const solver *s, listed_matrix listed) {
-    assert_int_equal(result_of(s).method, LINRAIL_METHOD_CHOLESKY);
+    assert_int_equal(result_of(s).method, LINRAIL_DIRECT_CHOLESKY);
     assert_fill_is_counted(s);
     assert_condition_is_reported(s, listed.condition);
     assert_forward_error_is_explained(s, listed.condition);
@@ -92,7 +92,7 @@ static void assert_definite_figures(const solver *s, listed_matrix listed) {
 
 static void assert_pivoted_figures(const solver *s, listed_matrix listed) {
     if (strcmp(listed.kind, "symindef") == 0)
-        assert_int_equal(result_of(s).method, LINRAIL_METHOD_LDL);
+        assert_int_equal(result_of(s).method, LINRAIL_DIRECT_LDL);
     assert_solves_every_operation(s, 1);
     if (listed.condition < sound_condition)
         assert_false(warns_of(s, "singular"));

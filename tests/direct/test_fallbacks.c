@@ -14,7 +14,7 @@ static void check_pivoted(linrail_context *context,
     for (int32_t way = 0; way < 4; way++) {
         linrail_scalar scalar = way % 2 == 0 ? LINRAIL_FLOAT64 : LINRAIL_COMPLEX128;
         linrail_direct_options options = {.method =
-                                              way < 2 ? LINRAIL_METHOD_LDL : LINRAIL_METHOD_LU,
+                                              way < 2 ? LINRAIL_DIRECT_LDL : LINRAIL_DIRECT_LU,
                                           .ordering = LINRAIL_ORDERING_NATURAL};
         begin_case("%s, method %d", linrail_scalar_name(scalar), options.method);
         check(context, scalar, options);
@@ -23,7 +23,7 @@ static void check_pivoted(linrail_context *context,
 }
 
 static void assert_inertia_of_traps(const solver *s) {
-    assert_inertia(s, result_of(s).method == LINRAIL_METHOD_LU ? -1 : TRAPS);
+    assert_inertia(s, result_of(s).method == LINRAIL_DIRECT_LU ? -1 : TRAPS);
 }
 
 static void check_shallow_traps(linrail_context *context, linrail_scalar scalar,
@@ -90,7 +90,7 @@ static solver mixed_solver(linrail_context *context, model a, linrail_direct_met
 }
 
 static void assert_stays_single(linrail_context *context, model a) {
-    solver s = mixed_solver(context, a, LINRAIL_METHOD_AUTO);
+    solver s = mixed_solver(context, a, LINRAIL_DIRECT_AUTO);
     assert_solves_every_operation(&s, 3);
     linrail_direct_result result = result_of(&s);
     assert_int_equal(result.factor_precision, LINRAIL_PRECISION_SINGLE);
@@ -121,7 +121,7 @@ static void check_fragile(linrail_context *context, linrail_scalar scalar,
     solver s = mixed_solver(context, fragile_model(scalar, 40), method);
     assert_solves_every_operation(&s, 2);
     assert_int_equal(result_of(&s).factor_precision, LINRAIL_PRECISION_DOUBLE);
-    assert_inertia(&s, method == LINRAIL_METHOD_LU ? -1 : 0);
+    assert_inertia(&s, method == LINRAIL_DIRECT_LU ? -1 : 0);
     assert_false(warns_of(&s, "singular"));
 
     replace_matrix(&s, dense_model(scalar, 40), (sparse_form){0});
@@ -131,7 +131,7 @@ static void check_fragile(linrail_context *context, linrail_scalar scalar,
 }
 
 static void double_precision_takes_over_and_is_remembered(void **state) {
-    for (linrail_direct_method method = 0; method <= LINRAIL_METHOD_LU; method++) {
+    for (linrail_direct_method method = 0; method <= LINRAIL_DIRECT_LU; method++) {
         begin_case("method %d", method);
         check_fragile(*state, LINRAIL_FLOAT64, method);
         check_fragile(*state, LINRAIL_COMPLEX128, method);
@@ -190,7 +190,7 @@ static void check_hidden_errors(linrail_context *context, linrail_scalar scalar,
     assert_scaling_hides_nothing(context, trap_model(scalar, TRAPS, 2), options);
     options.factor_precision = LINRAIL_PRECISION_SINGLE;
     assert_scaling_hides_nothing(context, square_mesh_model(scalar, 12), options);
-    options.method = LINRAIL_METHOD_CHOLESKY;
+    options.method = LINRAIL_DIRECT_CHOLESKY;
     assert_scaling_hides_nothing(context, square_mesh_model(scalar, 12), options);
 }
 

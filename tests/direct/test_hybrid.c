@@ -55,7 +55,7 @@ static solver ordered_once(linrail_context *context, model a, linrail_direct_opt
     if (options.ordering == LINRAIL_ORDERING_NATURAL)
         return s;
     int64_t *order = SCRATCH(int64_t, a.order);
-    assert_ok(context, linrail_direct_permutation(s.plan, order));
+    assert_ok(context, linrail_direct_get_permutation(s.plan, order));
     options = s.plan->options;
     options.ordering = LINRAIL_ORDERING_GIVEN;
     options.permutation = order;
@@ -264,7 +264,7 @@ static void a_lost_pivot_changes_the_route_or_names_its_row(void **state) {
     model a = cube();
     a.entries[77].value = -a.entries[77].value;
     solver s =
-        hybrid_solver(*state, a, (linrail_direct_options){.method = LINRAIL_METHOD_CHOLESKY}, 0);
+        hybrid_solver(*state, a, (linrail_direct_options){.method = LINRAIL_DIRECT_CHOLESKY}, 0);
     assert_status(*state, factor(&s), LINRAIL_NOT_POSITIVE_DEFINITE);
     assert_int_equal(result_of(&s).failed_row, 77);
 
@@ -335,7 +335,7 @@ static void room_is_kept_for_gmres(void **state) {
         put_entry(&a, own->row, own->column, own->value);
     for (const triplet *own = mesh.entries; own < mesh.entries + mesh.count; own++)
         put_entry(&a, traps.order + own->row, traps.order + own->column, own->value);
-    linrail_direct_options options = {.method = LINRAIL_METHOD_LU,
+    linrail_direct_options options = {.method = LINRAIL_DIRECT_LU,
                                       .ordering = LINRAIL_ORDERING_NATURAL,
                                       .pivoting = LINRAIL_PIVOTING_STATIC};
     solver whole = analyzed_within(context, a, options, AMPLE);

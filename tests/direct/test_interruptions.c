@@ -55,8 +55,8 @@ static scenario scenario_for(route way, model definite) {
 static void assert_route_was_taken(const solver *s, route way) {
     linrail_direct_result result = result_of(s);
     const bool was_taken[] = {
-        [CHOLESKY] = result.method == LINRAIL_METHOD_CHOLESKY,
-        [MATCHED_LU] = result.method == LINRAIL_METHOD_LU && result.matchings > 0,
+        [CHOLESKY] = result.method == LINRAIL_DIRECT_CHOLESKY,
+        [MATCHED_LU] = result.method == LINRAIL_DIRECT_LU && result.matchings > 0,
         [MATCHED_AGAIN] = result.matchings > 1,
         [GMRES] = result.gmres_iterations > 0,
         [SAFE_PATH] = result.delayed_pivots > 0,

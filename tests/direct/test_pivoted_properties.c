@@ -61,8 +61,8 @@ static model draw_sound(recipe *rule, const linrail_direct_options *options, uin
 }
 
 static linrail_direct_options random_options(const recipe *rule, uint64_t *seed) {
-    const linrail_direct_method methods[] = {LINRAIL_METHOD_AUTO, pivoted_method(rule->symmetry),
-                                             LINRAIL_METHOD_AUTO, LINRAIL_METHOD_LU};
+    const linrail_direct_method methods[] = {LINRAIL_DIRECT_AUTO, pivoted_method(rule->symmetry),
+                                             LINRAIL_DIRECT_AUTO, LINRAIL_DIRECT_LU};
     linrail_direct_options options = {.want_inertia = 1};
     options.method = methods[random_below(seed, LR_COUNT(methods))];
     options.pivoting = random_below(seed, 3);
@@ -73,13 +73,13 @@ static linrail_direct_options random_options(const recipe *rule, uint64_t *seed)
 }
 
 static void assert_method(const solver *s, linrail_direct_method asked, const facts *known) {
-    linrail_direct_method expected = LINRAIL_METHOD_LU;
-    if (asked != LINRAIL_METHOD_AUTO)
+    linrail_direct_method expected = LINRAIL_DIRECT_LU;
+    if (asked != LINRAIL_DIRECT_AUTO)
         expected = asked;
     else if (known->negative_eigenvalues == 0)
-        expected = LINRAIL_METHOD_CHOLESKY;
+        expected = LINRAIL_DIRECT_CHOLESKY;
     else if (known->is_hermitian || known->is_symmetric)
-        expected = LINRAIL_METHOD_LDL;
+        expected = LINRAIL_DIRECT_LDL;
     assert_int_equal(result_of(s).method, expected);
 }
 

@@ -57,7 +57,7 @@ static void check_interior_point(linrail_context *context, linrail_scalar scalar
 
 static void an_interior_point_method_can_rely_on_the_inertia(void **state) {
     const linrail_direct_options options[] = {{0},
-                                              {.skip_condition = 1, .method = LINRAIL_METHOD_LDL},
+                                              {.skip_condition = 1, .method = LINRAIL_DIRECT_LDL},
                                               {.pivoting = LINRAIL_PIVOTING_DELAYED},
                                               {.factor_precision = LINRAIL_PRECISION_SINGLE}};
     for (size_t choice = 0; choice < LR_COUNT(options); choice++) {
@@ -103,14 +103,14 @@ static void assert_goes_on_with(solver *s, model a, linrail_direct_method method
 static void check_changing_symmetry(linrail_context *context, model a) {
     solver s =
         factored_solver(context, written_out(&a), (linrail_direct_options){.want_inertia = 1});
-    assert_goes_on_with(&s, a, LINRAIL_METHOD_CHOLESKY);
-    assert_goes_on_with(&s, signed_variant(&a, LINRAIL_HERMITIAN), LINRAIL_METHOD_LDL);
+    assert_goes_on_with(&s, a, LINRAIL_DIRECT_CHOLESKY);
+    assert_goes_on_with(&s, signed_variant(&a, LINRAIL_HERMITIAN), LINRAIL_DIRECT_LDL);
     assert_int_equal(result_of(&s).matchings, 0);
-    assert_goes_on_with(&s, a, LINRAIL_METHOD_LDL);
-    assert_goes_on_with(&s, paired_variant(&a, LINRAIL_SYMMETRIC), LINRAIL_METHOD_LDL);
-    assert_goes_on_with(&s, paired_variant(&a, LINRAIL_HERMITIAN), LINRAIL_METHOD_LDL);
-    assert_goes_on_with(&s, paired_variant(&a, LINRAIL_GENERAL), LINRAIL_METHOD_LU);
-    assert_goes_on_with(&s, a, LINRAIL_METHOD_LDL); /* since LU would hide the inertia */
+    assert_goes_on_with(&s, a, LINRAIL_DIRECT_LDL);
+    assert_goes_on_with(&s, paired_variant(&a, LINRAIL_SYMMETRIC), LINRAIL_DIRECT_LDL);
+    assert_goes_on_with(&s, paired_variant(&a, LINRAIL_HERMITIAN), LINRAIL_DIRECT_LDL);
+    assert_goes_on_with(&s, paired_variant(&a, LINRAIL_GENERAL), LINRAIL_DIRECT_LU);
+    assert_goes_on_with(&s, a, LINRAIL_DIRECT_LDL); /* since LU would hide the inertia */
 }
 
 static void auto_follows_the_symmetry_and_stays_where_it_can(void **state) {
@@ -139,7 +139,7 @@ static void negative_definite_matrices_need_no_matching(void **state) {
 static void check_shifted(linrail_context *context, model a) {
     solver s = factored_solver(context, with_constants(a, 3.75, -1),
                                (linrail_direct_options){.want_inertia = 1});
-    assert_int_equal(result_of(&s).method, LINRAIL_METHOD_LDL);
+    assert_int_equal(result_of(&s).method, LINRAIL_DIRECT_LDL);
     assert_int_equal(result_of(&s).failed_row, -1);
     assert_solves(&s, 1);
     facts expected = facts_of(&a);

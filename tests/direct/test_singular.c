@@ -8,8 +8,8 @@ enum {
 };
 
 static linrail_direct_options options_for(int32_t way, linrail_symmetry symmetry) {
-    const linrail_direct_method methods[] = {LINRAIL_METHOD_AUTO, pivoted_method(symmetry),
-                                             LINRAIL_METHOD_LU};
+    const linrail_direct_method methods[] = {LINRAIL_DIRECT_AUTO, pivoted_method(symmetry),
+                                             LINRAIL_DIRECT_LU};
     return (linrail_direct_options){.method = methods[way % 3], .pivoting = way / 3};
 }
 
@@ -136,7 +136,7 @@ static void nan_or_infinity_in_the_matrix(void **state) {
 
 static void check_unsymmetric(linrail_context *context, model pattern) {
     solver s = new_solver(context, paired_variant(&pattern, LINRAIL_GENERAL), (sparse_form){0},
-                          (linrail_direct_options){.method = LINRAIL_METHOD_LDL});
+                          (linrail_direct_options){.method = LINRAIL_DIRECT_LDL});
     assert_ok(context, analyze_without_values(&s));
     assert_status(context, factor(&s), LINRAIL_INVALID_INPUT);
     model symmetric = paired_variant(&pattern, LINRAIL_SYMMETRIC);

@@ -10,7 +10,7 @@ static mpi_solver mesh(const group *ranks, int32_t side, linrail_direct_options 
 }
 
 static void check_pivots(const group *ranks) {
-    mpi_solver s = mesh(ranks, 8, (linrail_direct_options){.method = LINRAIL_METHOD_CHOLESKY});
+    mpi_solver s = mesh(ranks, 8, (linrail_direct_options){.method = LINRAIL_DIRECT_CHOLESKY});
     assert_ok(ranks->context, spread_analyze(&s));
     for (int32_t row = 0; row < s.a.order; row += 73) {
         model lamed = redrawn(&s.a);
@@ -73,7 +73,7 @@ static void check_limits(const group *ranks) {
         assert_ok(context, spread_factor(&s));
         assert_spread_solves(&s);
     }
-    linrail_direct_options options = {.method = LINRAIL_METHOD_LU,
+    linrail_direct_options options = {.method = LINRAIL_DIRECT_LU,
                                       .pivoting = LINRAIL_PIVOTING_DELAYED};
     mpi_solver s = new_spread(ranks, cubic_mesh_model(LINRAIL_FLOAT64, 6), ALL_ON_ROOT,
                               (sparse_form){0}, options);

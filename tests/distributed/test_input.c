@@ -84,7 +84,7 @@ static void check_blocks(const group *ranks) {
         assert_all_refuse(ranks, spread_factor(&s), "linrail_mpi_direct_analyze first");
     }
     assert_all_refuse(ranks, linrail_mpi_direct_analyze(s.plan, NULL, 0), "a is NULL");
-    assert_all_refuse(ranks, linrail_mpi_direct_permutation(s.plan, NULL), "analyze first");
+    assert_all_refuse(ranks, linrail_mpi_direct_get_permutation(s.plan, NULL), "analyze first");
     spread_analyze_and_factor(&s);
     assert_spread_solves(&s);
 }
@@ -180,9 +180,10 @@ static void bad_right_hand_sides_are_refused_and_leave_x_alone(void **state) {
 static void check_calls(const group *ranks) {
     mpi_solver s = chain(ranks);
     spread_analyze_and_factor(&s);
-    assert_all_refuse(
-        ranks, is_last(ranks) ? linrail_mpi_direct_permutation(s.plan, NULL) : spread_factor(&s),
-        "all ranks must make the same calls");
+    assert_all_refuse(ranks,
+                      is_last(ranks) ? linrail_mpi_direct_get_permutation(s.plan, NULL)
+                                     : spread_factor(&s),
+                      "all ranks must make the same calls");
     assert_ok(ranks->context, spread_factor(&s));
     assert_spread_solves(&s);
 }

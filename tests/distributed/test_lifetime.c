@@ -84,7 +84,7 @@ static void a_plan_outlives_mpi_only_to_be_destroyed(void **state) {
     assert_invalid(world.context, spread_analyze(&s), "before MPI_Finalize");
     assert_invalid(world.context, spread_factor(&s), "before MPI_Finalize");
     assert_refuses(world.context, MPI_COMM_WORLD, "before MPI_Finalize");
-    assert_int_equal(spread_result(&s).method, LINRAIL_METHOD_CHOLESKY);
+    assert_int_equal(spread_result(&s).method, LINRAIL_DIRECT_CHOLESKY);
 }
 
 int main(void) {

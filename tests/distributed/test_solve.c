@@ -49,11 +49,11 @@ static void rows_may_lie_anywhere_in_any_form(void **state) {
 
 static void check_methods(const group *ranks) {
     for (linrail_scalar scalar = 0; scalar <= LINRAIL_COMPLEX64; scalar++) {
-        for (int32_t method = LINRAIL_METHOD_CHOLESKY; method <= LINRAIL_METHOD_LU; method++) {
+        for (int32_t method = LINRAIL_DIRECT_CHOLESKY; method <= LINRAIL_DIRECT_LU; method++) {
             begin_case("%s, method %d", linrail_scalar_name(scalar), method);
             model a = cubic_mesh_model(scalar, 7);
-            if (method != LINRAIL_METHOD_CHOLESKY)
-                a = paired_variant(&a, method == LINRAIL_METHOD_LU ? LINRAIL_GENERAL : a.symmetry);
+            if (method != LINRAIL_DIRECT_CHOLESKY)
+                a = paired_variant(&a, method == LINRAIL_DIRECT_LU ? LINRAIL_GENERAL : a.symmetry);
             mpi_solver s = new_spread(ranks, a, REVERSED_SPLIT, (sparse_form){0}, DEFAULTS);
             spread_analyze_and_factor(&s);
             assert_int_equal(spread_result(&s).method, method);
@@ -148,7 +148,8 @@ static void check_given_order(const group *ranks) {
     assert_spread_solves(&s);
     assert_int_equal(spread_result(&s).ordering, LINRAIL_ORDERING_GIVEN);
     bool wants_order = ranks->rank != 1;
-    assert_ok(ranks->context, linrail_mpi_direct_permutation(s.plan, wants_order ? found : NULL));
+    assert_ok(ranks->context,
+              linrail_mpi_direct_get_permutation(s.plan, wants_order ? found : NULL));
     if (wants_order)
         assert_memory_equal(found, given, (size_t)a.order * sizeof *given);
     given[7] += (int64_t)1 << 32;
@@ -175,7 +176,7 @@ static void check_one_call(const group *ranks) {
                                          &in_place, &result));
     block x = whole_solution(&s, &in_place);
     assert_at_most(backward_error(&s.a, LINRAIL_PLAIN, &b, &x), 1e-14);
-    assert_int_equal(result.method, LINRAIL_METHOD_LU);
+    assert_int_equal(result.method, LINRAIL_DIRECT_LU);
 }
 
 static void one_call_solves_a_csc_matrix_on_rank_0_in_place(void **state) {

@@ -16,7 +16,7 @@ static linrail_knn_result check_search(linrail_context *context, const table *po
                (int)points->columns, points->values[0], queries ? (int)queries->rows : 0, (int)k,
                metric, form.is_sparse ? "sparse" : "dense");
     linrail_knn *plain = fitted_knn(
-        context, (linrail_knn_options){.metric = metric, .no_screening = 1}, points, form);
+        context, (linrail_knn_options){.metric = metric, .skip_screening = 1}, points, form);
     linrail_neighbors unscreened = nearest(context, plain, queries, form, k);
     assert_are_nearest(points, queries, metric, &unscreened);
     assert_string_equal(knn_result(plain).screening, "none");
@@ -43,7 +43,8 @@ static void points_on_a_line_have_a_closed_form(void **state) {
     const int32_t indices[] = {1, 3, 2, 3, 0, 2, 1, 3, 0, 1, 0, 2, 2, 1, 3};
     const double distances[] = {5, 5, 10, 0, 5, 5, 5, 5, 10, 0, 5, 5, 40, 45, 45};
     linrail_neighbors found = blank_neighbors(*state, 5, 3, IN_HOST);
-    assert_ok(*state, linrail_knn_neighbors(*state, NULL, stored(*state, &x, AS_DENSE), &found));
+    assert_ok(*state,
+              linrail_nearest_neighbors(*state, NULL, stored(*state, &x, AS_DENSE), &found, NULL));
     assert_memory_equal(found.indices, indices, sizeof indices);
     assert_memory_equal(found.distances, distances, sizeof distances);
 }
@@ -54,7 +55,8 @@ static void cosines_have_a_closed_form(void **state) {
     const int32_t indices[] = {3, 1, 2, 3, 0, 2, 1, 3, 0, 1, 0, 2};
     linrail_knn_options options = {sizeof options, .metric = LINRAIL_COSINE};
     linrail_neighbors found = blank_neighbors(*state, 4, 3, IN_HOST);
-    assert_ok(*state, linrail_knn_neighbors(*state, &options, stored(*state, &x, AS_CSR), &found));
+    assert_ok(*state, linrail_nearest_neighbors(*state, &options, stored(*state, &x, AS_CSR),
+                                                &found, NULL));
     assert_memory_equal(found.indices, indices, sizeof indices);
     for (int at = 0; at < 12; at++)
         assert_near(found.distances[at], distances[at], 1e-15);

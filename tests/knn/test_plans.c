@@ -51,7 +51,8 @@ static void neighbors_go_to_any_memory_and_distances_are_optional(void **state) 
     linrail_neighbors expected = nearest(*state, plan, NULL, AS_DENSE, 7);
     for (site where = IN_HOST; where <= IN_DEVICE; where++) {
         linrail_neighbors view = blank_neighbors(*state, x.rows, 7, where);
-        assert_ok(*state, linrail_knn_neighbors(*state, NULL, stored(*state, &x, AS_CSR), &view));
+        assert_ok(*state,
+                  linrail_nearest_neighbors(*state, NULL, stored(*state, &x, AS_CSR), &view, NULL));
         linrail_neighbors found = neighbors_in_host(*state, &view);
         assert_same_neighbors(&found, &expected);
         linrail_neighbors bare = blank_neighbors(*state, x.rows, 7, where);
@@ -98,7 +99,7 @@ static void the_report_names_the_screening(void **state) {
     table x = factor_table(3000, 20, 1, 5);
     table queries = table_rows(&x, 0, 2500);
     for (int variant = 0; variant < 2; variant++) {
-        linrail_knn_options options = {.metric = variant, .no_screening = variant};
+        linrail_knn_options options = {.metric = variant, .skip_screening = variant};
         linrail_knn *plan = fitted_knn(*state, options, &x, AS_DENSE);
         nearest(*state, plan, &queries, AS_DENSE, 6);
         linrail_report report = knn_report(plan);
@@ -202,8 +203,8 @@ static void null_pointers_are_refused(void **state) {
                                        linrail_knn_get_result(plan, NULL),
                                        linrail_knn_report(NULL, &report),
                                        linrail_knn_report(plan, NULL),
-                                       linrail_knn_neighbors(NULL, NULL, NULL, NULL),
-                                       linrail_knn_neighbors(*state, NULL, NULL, NULL)};
+                                       linrail_nearest_neighbors(NULL, NULL, NULL, NULL, NULL),
+                                       linrail_nearest_neighbors(*state, NULL, NULL, NULL, NULL)};
     for (size_t at = 0; at < LR_COUNT(statuses); at++)
         assert_int_equal(statuses[at], LINRAIL_INVALID_INPUT);
     linrail_knn_destroy(NULL);
@@ -252,7 +253,10 @@ static void no_block_of_all_pairs_is_held(void **state) {
     table x = factor_table(10000, 8, 1, 14);
     linrail_context *context = limited_context(100 << 20);
     linrail_neighbors found = blank_neighbors(*state, x.rows, 5, IN_HOST);
-    assert_ok(context, linrail_knn_neighbors(context, NULL, stored(*state, &x, AS_DENSE), &found));
+    linrail_knn_result result = {.struct_size = sizeof result};
+    assert_ok(context, linrail_nearest_neighbors(context, NULL, stored(*state, &x, AS_DENSE),
+                                                 &found, &result));
+    assert_int_equal(result.k, found.k);
     assert_are_nearest(&x, NULL, LINRAIL_EUCLIDEAN, &found);
 }
 

@@ -101,6 +101,39 @@ static void a_short_limit_leaves_the_stronger_preconditioner_enough(void **state
     }
 }
 
+static void assert_solves_by(const iterative *s, linrail_krylov_method method) {
+    block b = random_block(&s->a, 1);
+    assert_ok(s->context, set_up_matrix(s));
+    assert_int_equal(converge(s, &b).result.method, method);
+    assert_string_equal(krylov_figure(s, "method")->text, linrail_krylov_method_name(method));
+}
+
+static void the_method_follows_the_values_of_each_set_up(void **state) {
+    const sparse_form form = {.stored = BOTH_TRIANGLES};
+    model definite = with_constants(square_mesh_model(LINRAIL_FLOAT64, 6), 5, -1);
+    model negative = with_constants(square_mesh_model(LINRAIL_FLOAT64, 6), -5, -1);
+    const struct {
+        model a;
+        linrail_krylov_method method;
+    } turns[] = {{definite, LINRAIL_KRYLOV_CG},
+                 {unsymmetric_variant(&definite), LINRAIL_KRYLOV_GMRES},
+                 {negative, LINRAIL_KRYLOV_MINRES}};
+    linrail_krylov_options options = pairing(LINRAIL_KRYLOV_AUTO, LINRAIL_PRECONDITIONER_AUTO);
+    iterative s = new_iterative(*state, definite, form, options);
+    assert_int_equal(krylov_result(&s).method, LINRAIL_KRYLOV_AUTO);
+    for (size_t turn = 0; turn < LR_COUNT(turns); turn++) {
+        s.a = turns[turn].a;
+        s.view = sparse_view(*state, &s.a, form);
+        assert_solves_by(&s, turns[turn].method);
+    }
+    options.preconditioner = LINRAIL_PRECONDITIONER_ILU0;
+    s = new_iterative(*state, negative, form, options);
+    assert_solves_by(&s, LINRAIL_KRYLOV_GMRES);
+    options.preconditioner = LINRAIL_PRECONDITIONER_ILU0_MATCHED;
+    s = new_iterative(*state, definite, form, options);
+    assert_solves_by(&s, LINRAIL_KRYLOV_GMRES);
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(an_easy_problem_gets_no_set_up),
@@ -109,6 +142,7 @@ int main(void) {
         cmocka_unit_test(shuffled_rows_lead_to_a_matching),
         cmocka_unit_test(a_short_limit_leaves_the_stronger_preconditioner_enough),
         cmocka_unit_test(new_values_can_rule_out_the_preconditioner_in_use),
+        cmocka_unit_test(the_method_follows_the_values_of_each_set_up),
     };
     return RUN_ON_EACH_DEVICE(tests);
 }

@@ -220,24 +220,26 @@ static void bad_options_are_named(void **state) {
     const struct {
         const char *words;
         linrail_krylov_options options;
-    } cases[] = {{"method", {.method = METHOD_COUNT}},
-                 {"preconditioner", {.preconditioner = -1}},
-                 {"relative_tolerance", {.relative_tolerance = NAN}},
-                 {"relative_tolerance", {.relative_tolerance = -1}},
-                 {"absolute_tolerance", {.absolute_tolerance = INFINITY}},
-                 {"max_iterations", {.max_iterations = -1}},
-                 {"restart", {.restart = -1}},
-                 {"callback_memory", {.callback_memory = 2}},
-                 {"smoother", {.smoother = 2}},
-                 {"smoother_degree", {.smoother_degree = 1000}},
-                 {"block_size", {.block_size = 9}},
-                 {"GMRES", {.preconditioner = LINRAIL_PRECONDITIONER_ILU0_MATCHED}},
-                 {"exactly one", {.preconditioner = LINRAIL_PRECONDITIONER_CALLBACK}},
-                 {"exactly one", {.preconditioner = LINRAIL_PRECONDITIONER_DIRECT}},
-                 {"exactly one",
-                  {.preconditioner = LINRAIL_PRECONDITIONER_AMG, .apply_preconditioner = refuse}},
-                 {"exactly one", {.apply_preconditioner = refuse, .direct_preconditioner = own}},
-                 {"another context", {.direct_preconditioner = foreign}}};
+    } cases[] = {
+        {"method", {.method = METHOD_COUNT}},
+        {"preconditioner", {.preconditioner = -1}},
+        {"relative_tolerance", {.relative_tolerance = NAN}},
+        {"relative_tolerance", {.relative_tolerance = -1}},
+        {"absolute_tolerance", {.absolute_tolerance = INFINITY}},
+        {"max_iterations", {.max_iterations = -1}},
+        {"restart", {.restart = -1}},
+        {"callback_memory", {.callback_memory = 2}},
+        {"smoother", {.smoother = 2}},
+        {"smoother_degree", {.smoother_degree = 1000}},
+        {"block_size", {.block_size = 9}},
+        {"GMRES",
+         {.method = LINRAIL_KRYLOV_CG, .preconditioner = LINRAIL_PRECONDITIONER_ILU0_MATCHED}},
+        {"exactly one", {.preconditioner = LINRAIL_PRECONDITIONER_CALLBACK}},
+        {"exactly one", {.preconditioner = LINRAIL_PRECONDITIONER_DIRECT}},
+        {"exactly one",
+         {.preconditioner = LINRAIL_PRECONDITIONER_AMG, .apply_preconditioner = refuse}},
+        {"exactly one", {.apply_preconditioner = refuse, .direct_preconditioner = own}},
+        {"another context", {.direct_preconditioner = foreign}}};
     for (size_t index = 0; index < LR_COUNT(cases); index++) {
         linrail_krylov_options options = cases[index].options;
         linrail_krylov *plan = scratch(1, 1);

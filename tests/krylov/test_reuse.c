@@ -100,9 +100,9 @@ static void the_bits_are_the_same_at_1_2_and_5_threads(void **state) {
         contexts[index] = new_context(
             (linrail_context_options){.device = tested_device(), .threads = threads[index]});
     for (int kind = 0; kind < BUILT_IN_COUNT; kind++) {
-        linrail_scalar scalar = (kind + kind / METHOD_COUNT) % LR_SCALAR_TYPES;
-        linrail_krylov_options options = pairing(kind % METHOD_COUNT, kind);
-        options.method += is_valid_pairing(options) ? 0 : LINRAIL_KRYLOV_GMRES;
+        linrail_scalar scalar = (kind + kind / NAMED_METHODS) % LR_SCALAR_TYPES;
+        linrail_krylov_options options = pairing(LINRAIL_KRYLOV_CG + kind % NAMED_METHODS, kind);
+        options.method += is_valid_pairing(options) ? 0 : LINRAIL_KRYLOV_GMRES - LINRAIL_KRYLOV_CG;
         options.max_iterations = kind == LINRAIL_PRECONDITIONER_AUTO ? 200 : 6;
         begin_pairing("threads", scalar, options);
         model mesh = kind == LINRAIL_PRECONDITIONER_AUTO ? laplacian_model(scalar, 200)

@@ -18,10 +18,11 @@ static void check_shape(linrail_context *context, builder build, int32_t size, i
         model shape = build(scalar, size);
         for (int kind = LINRAIL_PRECONDITIONER_JACOBI; kind < BUILT_IN_COUNT; kind++) {
             linrail_krylov_options options =
-                pairing((size + kind / 2 + scalar / 2) % METHOD_COUNT, kind);
+                pairing(LINRAIL_KRYLOV_CG + (size + kind / 2 + scalar / 2) % NAMED_METHODS, kind);
             if ((size + kind + scalar) % LR_SCALAR_TYPES >= types)
                 continue;
-            options.method += is_valid_pairing(options) ? 0 : LINRAIL_KRYLOV_GMRES;
+            options.method +=
+                is_valid_pairing(options) ? 0 : LINRAIL_KRYLOV_GMRES - LINRAIL_KRYLOV_CG;
             begin_pairing("shape", scalar, options);
             check_solve(context, &shape, options);
             end_case();

@@ -37,7 +37,7 @@ static void every_preconditioner_saves_iterations(void **state) {
 static linrail_krylov_options random_pairing(uint64_t *seed) {
     linrail_krylov_options options;
     do {
-        int method = random_below(seed, METHOD_COUNT);
+        int method = LINRAIL_KRYLOV_CG + random_below(seed, NAMED_METHODS);
         options = pairing(method, random_below(seed, BUILT_IN_COUNT));
     } while (!is_valid_pairing(options));
     return options;

@@ -49,9 +49,13 @@ static void the_context_reports_reads_and_the_warnings_of_one_call(void **state)
     table x = factor_table(50, 6, 1, 2);
     fill_table_column(&x, 2, 4);
     linrail_pca_options options = {sizeof options, .scale = 1};
-    assert_ok(context,
-              linrail_pca_scores(context, &options, stored(context, &x, (storage){.chunk_rows = 9}),
-                                 blank_table(context, 50, 2, AS_DENSE)));
+    linrail_pca_result result = {.struct_size = sizeof result};
+    assert_ok(context, linrail_principal_components(
+                           context, &options, stored(context, &x, (storage){.chunk_rows = 9}),
+                           blank_table(context, 50, 2, AS_DENSE), &result));
+    assert_int_equal(result.components, 2);
+    assert_int_equal(result.constant_columns, 1);
+    assert_null(result.loadings);
     linrail_report report = report_of_context(context);
     assert_true(has_stage(&report, "read"));
     assert_true(has_warning(&report, "constant"));
@@ -170,7 +174,7 @@ static void outputs_must_fit(void **state) {
     for (size_t at = 0; at < LR_COUNT(wrong); at++) {
         assert_status(*state, linrail_pca_get_scores(plan, wrong[at]), LINRAIL_INVALID_INPUT);
         assert_status(*state, linrail_pca_project(plan, rows, wrong[at]), LINRAIL_INVALID_INPUT);
-        assert_status(*state, linrail_pca_scores(*state, NULL, rows, wrong[at]),
+        assert_status(*state, linrail_principal_components(*state, NULL, rows, wrong[at], NULL),
                       LINRAIL_INVALID_INPUT);
     }
     assert_invalid(*state, project_30_rows(plan, stored(*state, &narrow, AS_CSR)), "columns");
@@ -194,17 +198,18 @@ static void null_pointers_are_refused(void **state) {
     linrail_pca *other = NULL;
     linrail_pca_result result = {.struct_size = sizeof result};
     linrail_report report = {.struct_size = sizeof report};
-    const linrail_status statuses[] = {linrail_pca_create(NULL, NULL, &other),
-                                       linrail_pca_create(*state, NULL, NULL),
-                                       linrail_pca_fit(NULL, NULL),
-                                       linrail_pca_get_scores(NULL, NULL),
-                                       linrail_pca_project(NULL, NULL, NULL),
-                                       linrail_pca_get_result(NULL, &result),
-                                       linrail_pca_get_result(plan, NULL),
-                                       linrail_pca_report(NULL, &report),
-                                       linrail_pca_report(plan, NULL),
-                                       linrail_pca_scores(NULL, NULL, NULL, NULL),
-                                       linrail_pca_scores(*state, NULL, NULL, NULL)};
+    const linrail_status statuses[] = {
+        linrail_pca_create(NULL, NULL, &other),
+        linrail_pca_create(*state, NULL, NULL),
+        linrail_pca_fit(NULL, NULL),
+        linrail_pca_get_scores(NULL, NULL),
+        linrail_pca_project(NULL, NULL, NULL),
+        linrail_pca_get_result(NULL, &result),
+        linrail_pca_get_result(plan, NULL),
+        linrail_pca_report(NULL, &report),
+        linrail_pca_report(plan, NULL),
+        linrail_principal_components(NULL, NULL, NULL, NULL, NULL),
+        linrail_principal_components(*state, NULL, NULL, NULL, NULL)};
     for (size_t at = 0; at < LR_COUNT(statuses); at++)
         assert_int_equal(statuses[at], LINRAIL_INVALID_INPUT);
     linrail_pca_destroy(NULL);

@@ -64,7 +64,7 @@ static void scores_go_to_any_layout_and_memory(void **state) {
         scores = table_in(*state, view);
         assert_same_table(&scores, &expected);
         view = blank_table(*state, x.rows, 5, form);
-        assert_ok(*state, linrail_pca_scores(*state, NULL, rows, view));
+        assert_ok(*state, linrail_principal_components(*state, NULL, rows, view, NULL));
         scores = table_in(*state, view);
         assert_same_table(&scores, &expected);
         end_case();

@@ -191,7 +191,7 @@ static void assert_is_as_accurate_as_lapack(linrail_context *context, const bloc
     block r = zero_block(a->scalar, a->columns, a->columns);
     linrail_dense a_view = dense_view(context, a, (dense_form){0});
     linrail_dense r_view = dense_view(context, &r, (dense_form){0});
-    assert_ok(context, linrail_qr_r(context, NULL, &a_view, &r_view));
+    assert_ok(context, linrail_qr_r(context, NULL, &a_view, &r_view, NULL));
     r = block_of(context, &r_view);
     double lapacks = distance_from(exact, &in_single);
     assert_at_most(distance_from(exact, &r), 10 * worse(lapacks, lr_epsilon(a->scalar) / 2));

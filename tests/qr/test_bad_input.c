@@ -505,12 +505,12 @@ static void null_arguments_are_refused(void **state) {
     linrail_source unreadable = {.struct_size = sizeof unreadable};
     assert_refused(*state, linrail_qr_factor(s.plain, NULL, &s.r), "NULL");
     assert_refused(*state, linrail_qr_factor(s.plain, &s.a, NULL), "NULL");
-    assert_refused(*state, linrail_qr_r(*state, NULL, NULL, &s.r), "NULL");
+    assert_refused(*state, linrail_qr_r(*state, NULL, NULL, &s.r, NULL), "NULL");
     assert_refused(*state, linrail_qr_factor_source(s.plain, NULL, &s.r), "NULL");
     assert_refused(*state, linrail_qr_factor_source(s.plain, &unreadable, &s.r), "NULL");
     assert_int_equal(linrail_qr_factor(NULL, &s.a, &s.r), LINRAIL_INVALID_INPUT);
     assert_int_equal(linrail_qr_solve(NULL, &s.a, &s.r), LINRAIL_INVALID_INPUT);
-    assert_int_equal(linrail_qr_r(NULL, NULL, &s.a, &s.r), LINRAIL_INVALID_INPUT);
+    assert_int_equal(linrail_qr_r(NULL, NULL, &s.a, &s.r, NULL), LINRAIL_INVALID_INPUT);
     assert_int_equal(linrail_qr_get_result(s.plain, NULL), LINRAIL_INVALID_INPUT);
     assert_int_equal(linrail_qr_report(s.plain, NULL), LINRAIL_INVALID_INPUT);
     linrail_qr_destroy(NULL);

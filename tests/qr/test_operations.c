@@ -331,7 +331,9 @@ static void one_call_gives_an_r_that_is_known_by_hand(void **state) {
     linrail_dense from = {sizeof from, 3, 2, a, .layout = LINRAIL_ROW_MAJOR};
     linrail_dense to = {sizeof to, 2, 2, r, .layout = LINRAIL_COLUMN_MAJOR};
     block expected = {LINRAIL_FLOAT64, 2, 2, (double complex[]){5, 0, 5, 13}};
-    assert_ok(*state, linrail_qr_r(*state, NULL, &from, &to));
+    linrail_qr_result result = {.struct_size = sizeof result};
+    assert_ok(*state, linrail_qr_r(*state, NULL, &from, &to, &result));
+    assert_int_not_equal(result.method, LINRAIL_QR_AUTO);
     block found = block_of(*state, &to);
     assert_is_near(&found, &expected, 8);
 }
@@ -341,7 +343,7 @@ static void check_one_call(const qr_case *c) {
     block a = turned(&upright, c->variant);
     linrail_qr_options options = {sizeof options, c->method, .lq = c->variant};
     linrail_dense view = dense_view(c->context, &a, usual_form());
-    assert_ok(c->context, linrail_qr_r(c->context, &options, &view, &view));
+    assert_ok(c->context, linrail_qr_r(c->context, &options, &view, &view, NULL));
     block r = turned_back(c, &view, c->variant);
     assert_is_lapacks_r(&upright, &r);
 }

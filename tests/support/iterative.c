@@ -46,7 +46,7 @@ void begin_pairing(const char *name, linrail_scalar scalar, linrail_krylov_optio
 }
 
 void check_methods(linrail_context *context, int preconditioner, pairing_check check) {
-    for (int method = 0; method < METHOD_COUNT; method++) {
+    for (int method = LINRAIL_KRYLOV_CG; method < METHOD_COUNT; method++) {
         linrail_krylov_options options = pairing(method, preconditioner);
         for (int scalar = 0; scalar < LR_SCALAR_TYPES && is_valid_pairing(options); scalar++) {
             begin_pairing("pairing", scalar, options);

@@ -7,7 +7,8 @@
 #include "support/views.h"
 
 enum {
-    METHOD_COUNT = LINRAIL_KRYLOV_BICGSTAB + 1,
+    METHOD_COUNT = LINRAIL_KRYLOV_BICGSTAB + 1, /* `auto` included */
+    NAMED_METHODS = METHOD_COUNT - 1,
     BUILT_IN_COUNT = LINRAIL_PRECONDITIONER_ILU0_MATCHED + 1 /* `auto` and none included */
 };
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 linrail_direct_method pivoted_method(linrail_symmetry symmetry) {
-    return symmetry == LINRAIL_GENERAL ? LINRAIL_METHOD_LU : LINRAIL_METHOD_LDL;
+    return symmetry == LINRAIL_GENERAL ? LINRAIL_DIRECT_LU : LINRAIL_DIRECT_LDL;
 }
 
 void assert_inertia(const solver *s, int64_t negative) {
@@ -26,7 +26,7 @@ void assert_determinant(const solver *s, const facts *expected) {
 
 void assert_facts(const solver *s, const facts *expected) {
     linrail_direct_result result = result_of(s);
-    assert_inertia(s, result.method == LINRAIL_METHOD_LU ? -1 : expected->negative_eigenvalues);
+    assert_inertia(s, result.method == LINRAIL_DIRECT_LU ? -1 : expected->negative_eigenvalues);
     if (result.perturbed_pivots == 0)
         assert_determinant(s, expected);
 }
@@ -54,7 +54,7 @@ void assert_is_no_plain_success(const solver *s) {
         assert_true(warns_of(s, "singular"));
     else
         assert_status(s->context, status, LINRAIL_SINGULAR);
-    if (result_of(s).method != LINRAIL_METHOD_CHOLESKY)
+    if (result_of(s).method != LINRAIL_DIRECT_CHOLESKY)
         assert_inertia(s, -1);
 }
 

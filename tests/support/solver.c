@@ -115,7 +115,7 @@ void assert_solves_every_operation(const solver *s, int32_t columns) {
 /* Counted from zero, and checked to be a permutation. */
 static const int32_t *permutation_of(const solver *s) {
     void *given = scratch(s->a.order, lr_index_size(s->view.index_type));
-    assert_ok(s->context, linrail_direct_permutation(s->plan, given));
+    assert_ok(s->context, linrail_direct_get_permutation(s->plan, given));
     int32_t *permutation = SCRATCH(int32_t, s->a.order);
     bool *is_taken = SCRATCH(bool, s->a.order);
     for (int32_t step = 0; step < s->a.order; step++) {

@@ -100,7 +100,7 @@ void assert_genes_of(const table *counts, const linrail_cells_result *result) {
     bool is_binned = options->gene_score == LINRAIL_SCORE_BINNED;
     table values =
         is_vst ? *counts
-               : plain_normalized(counts, options->target_sum, !is_binned && !options->no_log);
+               : plain_normalized(counts, options->target_sum, !is_binned && !options->skip_log);
     const column_facts *genes = facts_of_columns(&values);
     const double *plain = (is_vst      ? plain_vst
                            : is_binned ? plain_binned
@@ -115,7 +115,7 @@ void assert_genes_of(const table *counts, const linrail_cells_result *result) {
 }
 
 table selected_values(const table *counts, const linrail_cells_result *result) {
-    table y = plain_normalized(counts, result->options->target_sum, !result->options->no_log);
+    table y = plain_normalized(counts, result->options->target_sum, !result->options->skip_log);
     return table_columns(&y, result->selected, result->selected_genes);
 }
 

@@ -47,7 +47,10 @@ static int64_t levels_of(linrail_triangular *plan) {
     linrail_report report = {.struct_size = sizeof report};
     assert_int_equal(linrail_triangular_report(plan, &report), LINRAIL_OK);
     assert_string_equal(report.figures[1]->name, "levels");
-    return report.figures[1]->integer;
+    linrail_triangular_result result = {.struct_size = sizeof result};
+    assert_int_equal(linrail_triangular_get_result(plan, &result), LINRAIL_OK);
+    assert_int_equal(result.levels, report.figures[1]->integer);
+    return result.levels;
 }
 
 /* Ones below the diagonal, and entries above it that would join every row to the first. */
@@ -134,6 +137,31 @@ static void every_allocation_can_fail(void **state) {
     }
 }
 
+static void one_call_solves_and_tells_the_triangle_and_levels(void **state) {
+    model chain = tridiagonal_model(LINRAIL_COMPLEX128, 30);
+    model t = triangle_of(&chain, false);
+    block b = random_block(&t, 2);
+    linrail_sparse view = sparse_view(*state, &t, (sparse_form){0});
+    linrail_dense sides = dense_view(*state, &b, (dense_form){.memory = tested_memory()});
+    linrail_triangular_options options = {sizeof options, .asynchronous = 1};
+    linrail_triangular_result result = {0};
+    assert_status(*state, linrail_trisolve(*state, NULL, &view, &sides, &sides, &result),
+                  LINRAIL_INVALID_INPUT);
+    assert_contains(linrail_context_message(*state), "struct_size");
+    result.struct_size = sizeof result;
+    assert_ok(*state, linrail_trisolve(*state, &options, &view, &sides, &sides, &result));
+    block x = block_of(*state, &sides);
+    assert_at_most(backward_error(&t, LINRAIL_PLAIN, &b, &x), 30 * lr_epsilon(t.scalar));
+    assert_int_equal(result.triangle, LINRAIL_TRIANGLE_UPPER);
+    assert_int_equal(result.levels, 30);
+    assert_status(*state, linrail_trisolve(*state, NULL, NULL, &sides, &sides, &result),
+                  LINRAIL_INVALID_INPUT);
+    assert_int_equal(result.levels, -1);
+    assert_int_equal(linrail_trisolve(NULL, NULL, &view, &sides, &sides, NULL),
+                     LINRAIL_INVALID_INPUT);
+    assert_int_equal(linrail_triangular_get_result(NULL, &result), LINRAIL_INVALID_INPUT);
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(every_type_shape_view_and_operation),
@@ -141,6 +169,7 @@ int main(void) {
         cmocka_unit_test(bad_values_are_named_and_the_plan_recovers),
         cmocka_unit_test(a_missing_diagonal_entry_is_named_unless_the_diagonal_is_a_unit_one),
         cmocka_unit_test(every_allocation_can_fail),
+        cmocka_unit_test(one_call_solves_and_tells_the_triangle_and_levels),
     };
     return RUN_ON_EACH_DEVICE(tests);
 }

@@ -117,7 +117,7 @@ function permutation(F::DirectFactorization)
     @lock F.handle.shared.lock begin
         order = F.has_wide_indices ? Vector{Int64}(undef, F.n) : Vector{Int32}(undef, F.n)
         call(F.handle) do plan
-            @ccall library.linrail_direct_permutation(plan::Ptr{Cvoid}, order::Ptr{Cvoid})::Cint
+            @ccall library.linrail_direct_get_permutation(plan::Ptr{Cvoid}, order::Ptr{Cvoid})::Cint
         end
         return convert(Vector{Int}, order)
     end

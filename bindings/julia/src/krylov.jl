@@ -1,6 +1,6 @@
 # CG, MINRES, GMRES and BiCGStab, and their preconditioners.
 
-const KRYLOV_METHODS = [:cg, :minres, :gmres, :bicgstab]
+const KRYLOV_METHODS = [:auto, :cg, :minres, :gmres, :bicgstab]
 const PRECONDITIONERS =
     [:auto, :none, :jacobi, :ic0, :ilu0, :ic0_color, :ilu0_color, :fsai, :amg, :ilu0_matched]
 const SMOOTHERS = [:chebyshev, :l1_jacobi]
@@ -127,7 +127,7 @@ function iterate_once(A, B::AbstractVecOrMat, method::Symbol;
     end
 end
 
-for method in KRYLOV_METHODS
+for method in KRYLOV_METHODS[2:end]
     manual = """
         $method(A, b; x0 = nothing, check = true, options...) -> (; x, report, history)
 

@@ -237,7 +237,7 @@ end
 struct CKnnOptions
     struct_size::Csize_t
     metric::Int32
-    no_screening::Int32
+    skip_screening::Int32
 end
 
 struct CNeighbors

@@ -125,7 +125,7 @@ class Factorization(Plan, Inverse):
     def permutation(self) -> Array:
         """The rows in the order of their elimination, as a NumPy array."""
         order = np.empty(self.shape[0], self._index_type)
-        self._session.call(lib.linrail_direct_permutation, order.ctypes.data)
+        self._session.call(lib.linrail_direct_get_permutation, order.ctypes.data)
         return order
 
     def slogdet(self) -> tuple[float | complex, float]:

@@ -24,9 +24,9 @@ from ._system import for_one_call, right_hand_side, solution
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
-Method = Literal["cg", "minres", "gmres", "bicgstab"]
+Method = Literal["auto", "cg", "minres", "gmres", "bicgstab"]
 
-_METHODS = ("cg", "minres", "gmres", "bicgstab")
+_METHODS = ("auto", "cg", "minres", "gmres", "bicgstab")
 _PRECONDITIONERS = (
     *("auto", "none", "jacobi", "ic0", "ilu0", "ic0-color", "ilu0-color"),
     *("fsai", "amg", "ilu0-matched"),

@@ -32,7 +32,7 @@ _ARGUMENTS: dict[str, list[Any]] = {
     "direct_analyze": [_sparse],
     "direct_factor": [_pointer, _enum],
     "direct_solve": [_enum, _dense, _dense],
-    "direct_permutation": [_pointer],
+    "direct_get_permutation": [_pointer],
     "triangular_create": [ctypes.POINTER(c.TriangularOptions), _created],
     "triangular_analyze": [_sparse],
     "triangular_set_values": [_pointer, _enum],

@@ -146,7 +146,7 @@ class PcaResult(Struct):
 
 
 class KnnOptions(Struct):
-    _fields_ = _fields("i32 metric no_screening")
+    _fields_ = _fields("i32 metric skip_screening")
 
 
 class Neighbors(Struct):
@@ -155,7 +155,7 @@ class Neighbors(Struct):
 
 class CellsOptions(Struct):
     _fields_ = _fields(
-        "i32 recipe gene_score scaling no_log no_screening reserved",
+        "i32 recipe gene_score scaling skip_log skip_screening reserved",
         "i64 genes components k",
         "f64 target_sum clip minimum_mean",
     )

@@ -9,7 +9,7 @@ cells_options <- function(recipe = "seurat", target_sum = NULL, log = TRUE, is_g
   list(
     recipe = as_code(recipe, c("seurat", "scanpy", "cudacell")),
     target_sum = as_positive(target_sum),
-    no_log = !as_flag(log),
+    skip_log = !as_flag(log),
     gene_score = as_code(gene_score, c("recipe", "vst", "seurat", "dispersion")),
     genes = as_count(genes),
     minimum_mean = as_nonnegative(minimum_mean),
@@ -17,7 +17,7 @@ cells_options <- function(recipe = "seurat", target_sum = NULL, log = TRUE, is_g
     clip = as_positive(clip),
     components = as_count(components),
     k = as_count(k),
-    no_screening = !as_flag(screening)
+    skip_screening = !as_flag(screening)
   )
 }
 

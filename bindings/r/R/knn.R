@@ -8,7 +8,7 @@ fit_knn <- function(plan, x) {
 lr_knn_plan <- function(x, metric = "euclidean", screening = TRUE, device = "auto") {
   options <- list(
     metric = as_code(metric, c("euclidean", "cosine")),
-    no_screening = !as_flag(screening)
+    skip_screening = !as_flag(screening)
   )
   x <- rows_operand(x, "x")
   filled(new_plan("knn_plan", options, device), fit_knn, x)

@@ -64,7 +64,7 @@ lr_krylov <- function(a, method = "cg", preconditioner = "auto", rtol = NULL, at
   operand$values <- as_storage(operand$values, as_flag(complex))
   complex <- is.complex(operand$values)
   options <- list(
-    method = as_code(method, c("cg", "minres", "gmres", "bicgstab")),
+    method = as_code(method, c("auto", "cg", "minres", "gmres", "bicgstab")),
     rtol = as_positive(rtol),
     atol = as_positive(atol),
     max_iterations = as_count(max_iterations),

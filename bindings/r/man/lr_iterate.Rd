@@ -23,7 +23,8 @@ lr_precondition(plan, b)
   \item{x0}{A guess, shaped like \code{b}.}
   \item{...}{\code{lr_iterate} passes them to \code{lr_krylov}, which takes those of AMG: \code{smoother}
     (\code{"chebyshev"} or \code{"l1-jacobi"}), \code{smoother_degree}, \code{block_size} and \code{near_null_space}.}
-  \item{method}{\code{"cg"}, \code{"minres"}, \code{"gmres"} or \code{"bicgstab"}.}
+  \item{method}{\code{"cg"}, \code{"minres"}, \code{"gmres"} or \code{"bicgstab"}; or
+    \code{"auto"}, which goes by the matrix's symmetry and diagonal.}
   \item{preconditioner}{\code{"auto"}, \code{"none"}, \code{"jacobi"}, \code{"ic0"}, \code{"ilu0"}, \code{"ic0-color"},
     \code{"ilu0-color"}, \code{"ilu0-matched"}, \code{"fsai"} or \code{"amg"}; a function of a vector; or a plan from
     \code{\link{lr_factorize}}, whose device is then used.}

@@ -35,7 +35,7 @@ SEXP cells_parameters(SEXP owner) {
     record fields = begin_record(11);
     add(&fields, "recipe", text_or_na(linrail_recipe_name(applied->recipe)));
     add_number(&fields, "target_sum", applied->target_sum);
-    add(&fields, "log", Rf_ScalarLogical(!applied->no_log));
+    add(&fields, "log", Rf_ScalarLogical(!applied->skip_log));
     add(&fields, "gene_score", text_or_na(linrail_gene_score_name(applied->gene_score)));
     add_number(&fields, "genes", (double)applied->genes);
     add_number(&fields, "minimum_mean", applied->minimum_mean);
@@ -43,7 +43,7 @@ SEXP cells_parameters(SEXP owner) {
     add_number(&fields, "clip", applied->clip);
     add_number(&fields, "components", (double)applied->components);
     add_number(&fields, "k", (double)applied->k);
-    add(&fields, "screening", Rf_ScalarLogical(!applied->no_screening));
+    add(&fields, "screening", Rf_ScalarLogical(!applied->skip_screening));
     return end_record(&fields);
 }
 

@@ -126,7 +126,7 @@ static linrail_status create_pca(handle *plan, SEXP given) {
 static linrail_status create_knn(handle *plan, SEXP given) {
     linrail_knn_options options = {.struct_size = sizeof options,
                                    .metric = code_in(given, "metric"),
-                                   .no_screening = code_in(given, "no_screening")};
+                                   .skip_screening = code_in(given, "skip_screening")};
     return linrail_knn_create(plan->context, &options, &plan->knn);
 }
 
@@ -135,8 +135,8 @@ static linrail_status create_cells(handle *plan, SEXP given) {
                                      .recipe = code_in(given, "recipe"),
                                      .gene_score = code_in(given, "gene_score"),
                                      .scaling = code_in(given, "scaling"),
-                                     .no_log = code_in(given, "no_log"),
-                                     .no_screening = code_in(given, "no_screening"),
+                                     .skip_log = code_in(given, "skip_log"),
+                                     .skip_screening = code_in(given, "skip_screening"),
                                      .genes = count_in(given, "genes"),
                                      .components = count_in(given, "components"),
                                      .k = count_in(given, "k"),

@@ -111,7 +111,7 @@ SEXP direct_determinant(SEXP owner) {
 SEXP direct_permutation(SEXP owner, SEXP rows) {
     handle *plan = handle_of(owner, DIRECT);
     SEXP permutation = PROTECT(new_vector(INTSXP, Rf_asInteger(rows)));
-    linrail_status status = linrail_direct_permutation(plan->direct, INTEGER(permutation));
+    linrail_status status = linrail_direct_get_permutation(plan->direct, INTEGER(permutation));
     conclude(plan, status, R_NilValue);
     UNPROTECT(1);
     return permutation;
