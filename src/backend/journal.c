@@ -3,7 +3,9 @@
 #include <stdio.h>
 
 linrail_status lr_journal_enter(lr_journal *journal) {
-    return lr_enter_call(journal->context, journal->choice.device);
+    lr_device *device = journal->choice.device;
+    lr_clear_failure(journal->context);
+    return device && !device->is_host ? lr_require_gpu(journal->context, &device) : LINRAIL_OK;
 }
 
 /* No memory of the caller's may be in use once a call has returned, even after a failure. */
@@ -48,7 +50,8 @@ void lr_journal_pass_warnings(const lr_journal *journal) {
         lr_warn(&journal->context->ledger, "%s", journal->ledger.warnings[warning]);
 }
 
-linrail_status lr_journal_report(lr_journal *journal, const linrail_figure *figures, size_t count,
+linrail_status lr_journal_report(lr_journal *journal, linrail_scalar scalar,
+                                 const linrail_figure *figures, size_t count,
                                  linrail_report *report) {
     for (size_t figure = 0; figure < count; figure++) {
         journal->figures[figure] = figures[figure];
@@ -59,6 +62,6 @@ linrail_status lr_journal_report(lr_journal *journal, const linrail_figure *figu
     ours.message = journal->message;
     ours.figures = journal->figure_list;
     ours.figure_count = (int32_t)count;
-    lr_report_choice(&journal->choice, LINRAIL_FLOAT64, &ours);
+    lr_report_choice(&journal->choice, scalar, &ours);
     return lr_export_struct(report, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
 }

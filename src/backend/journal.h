@@ -16,9 +16,13 @@ typedef struct lr_journal {
     const linrail_figure *figure_list[LR_MAX_FIGURES];
 } lr_journal;
 
-/* A public call is `return lr_journal_leave(journal, work(plan))`, where the work enters first. */
+/* A public call's work enters first, and its outcome is kept by leaving. */
 linrail_status lr_journal_enter(lr_journal *journal);
 linrail_status lr_journal_leave(lr_journal *journal, linrail_status status);
+
+/* A public call is `return LR_PLAN_CALL(plan, work(plan))`. A NULL plan does no work. */
+#define LR_PLAN_CALL(plan, work)                                                                   \
+    ((plan) ? lr_journal_leave(&(plan)->journal, work) : LINRAIL_INVALID_INPUT)
 
 /* Chooses the device, unless the plan has one. */
 linrail_status lr_journal_choose(lr_journal *journal, const lr_job *job);
@@ -37,8 +41,9 @@ void lr_journal_clear(lr_journal *journal);
 /* For the one-call form of a job, whose plan does not last. */
 void lr_journal_pass_warnings(const lr_journal *journal);
 
-/* A report of work in float64. */
-linrail_status lr_journal_report(lr_journal *journal, const linrail_figure *figures, size_t count,
+/* A report of work in `scalar`, with copies of the figures. */
+linrail_status lr_journal_report(lr_journal *journal, linrail_scalar scalar,
+                                 const linrail_figure *figures, size_t count,
                                  linrail_report *report);
 
 #endif

@@ -75,7 +75,7 @@ static linrail_status get_graph(linrail_cells *plan, linrail_sparse *graph) {
 }
 
 linrail_status linrail_cells_get_graph(linrail_cells *plan, linrail_sparse *graph) {
-    return plan ? lr_journal_leave(&plan->journal, get_graph(plan, graph)) : LINRAIL_INVALID_INPUT;
+    return LR_PLAN_CALL(plan, get_graph(plan, graph));
 }
 
 static linrail_status copy_graph(linrail_cells *plan, const lr_slab *to) {
@@ -90,7 +90,7 @@ static linrail_status copy_graph(linrail_cells *plan, const lr_slab *to) {
 linrail_status linrail_cells_copy_graph(linrail_cells *plan, int64_t *offsets, int32_t *indices,
                                         double *values) {
     lr_slab to = {.starts = offsets, .indices = indices, .values = values};
-    return plan ? lr_journal_leave(&plan->journal, copy_graph(plan, &to)) : LINRAIL_INVALID_INPUT;
+    return LR_PLAN_CALL(plan, copy_graph(plan, &to));
 }
 
 static linrail_status project(lr_cells_call *call, const linrail_counts *counts,
@@ -148,5 +148,5 @@ linrail_status linrail_cells_report(linrail_cells *plan, linrail_report *report)
         lr_count_figure("k", knn ? knn->k : -1),
         lr_text_figure("screening", knn ? knn->screening : NULL),
         lr_count_figure("unscreened_queries", knn ? knn->unscreened_queries : -1)};
-    return lr_journal_report(&plan->journal, figures, LR_COUNT(figures), report);
+    return lr_journal_report(&plan->journal, LINRAIL_FLOAT64, figures, LR_COUNT(figures), report);
 }

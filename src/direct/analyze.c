@@ -57,7 +57,7 @@ static linrail_status preview_values(linrail_direct *plan, const linrail_sparse 
         lr_account_room(lr_device_account(preview.device)))
         return LINRAIL_OK; /* nor will the factorization fit, which it says with its figures */
     linrail_status status = lr_resident_load(&preview, preview.device, view->values);
-    lr_stage_add(context, &plan->ledger, *stage);
+    lr_stage_add(context, &plan->journal.ledger, *stage);
     if (status == LINRAIL_OK)
         status = lr_follow_values(plan, &preview);
     *stage = lr_stage_begin(context, stage->name, stage->device);
@@ -84,7 +84,7 @@ static linrail_status analyze_view(linrail_direct *plan, const linrail_sparse *v
     linrail_status status = take_pattern(plan, view);
     if (status == LINRAIL_OK)
         status = preview_values(plan, view, &stage);
-    lr_stage_add(context, &plan->ledger, stage);
+    lr_stage_add(context, &plan->journal.ledger, stage);
     LR_TRY(status);
     LR_TRY(lr_progress(context, "analyze", 0.05));
     return lr_plan_shape(plan);
@@ -101,13 +101,17 @@ static linrail_status analyze(linrail_direct *plan, const linrail_sparse *a) {
 }
 
 linrail_status linrail_direct_analyze(linrail_direct *plan, const linrail_sparse *a) {
-    return lr_plan_leave(plan, analyze(plan, a));
+    return LR_PLAN_CALL(plan, analyze(plan, a));
 }
 
-linrail_status linrail_direct_get_permutation(linrail_direct *plan, void *permutation) {
+static linrail_status get_permutation(linrail_direct *plan, void *permutation) {
     LR_TRY(lr_plan_enter(plan, LR_PLAN_ANALYZED));
     if (!permutation && plan->size > 0)
         return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT, "permutation is NULL");
     lr_export_order(&plan->view, plan->order, permutation);
     return LINRAIL_OK;
+}
+
+linrail_status linrail_direct_get_permutation(linrail_direct *plan, void *permutation) {
+    return LR_PLAN_CALL(plan, get_permutation(plan, permutation));
 }

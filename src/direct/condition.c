@@ -22,7 +22,7 @@ static linrail_status try_probe(estimator *search, lr_probe kind, int64_t unit_r
     linrail_direct *plan = search->plan;
     lr_operators use = {plan, &plan->single, kind == LR_PROBE_SIGNS, &search->stage};
     void *vector = plan->single.x;
-    lr_plan_vectors(plan)->probe(plan->choice.device, vector, plan->size, kind, unit_row);
+    lr_plan_vectors(plan)->probe(plan->journal.choice.device, vector, plan->size, kind, unit_row);
     LR_TRY(lr_apply_inverse(&use, LR_EQUILIBRATED_MATRIX, vector, NULL, vector));
     LR_TRY(lr_summarize(&use, vector, image));
     return lr_progress(plan->context, "condition", (double)++search->probes / MOST_PROBES);
@@ -56,12 +56,12 @@ linrail_status lr_estimate_condition(linrail_direct *plan) {
         plan->result.condition_estimate = 1;
         return LINRAIL_OK;
     }
-    estimator search = {.plan = plan,
-                        .stage =
-                            lr_stage_begin(plan->context, "condition", plan->choice.device->name)};
+    estimator search = {
+        .plan = plan,
+        .stage = lr_stage_begin(plan->context, "condition", plan->journal.choice.device->name)};
     double inverse_norm = 0;
     linrail_status status = estimate_inverse_norm(&search, &inverse_norm);
-    lr_stage_add(plan->context, &plan->ledger, search.stage);
+    lr_stage_add(plan->context, &plan->journal.ledger, search.stage);
     LR_TRY(status);
     plan->result.condition_estimate = plan->resident.survey.most[LR_SCALED_NORM] * inverse_norm;
     return LINRAIL_OK;

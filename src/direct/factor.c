@@ -70,17 +70,18 @@ static linrail_status pass_verdict(linrail_direct *plan, lr_trust trust) {
     double condition = plan->result.condition_estimate;
     double loss = accuracy_lost(plan);
     if (loss > NEARLY_SINGULAR)
-        lr_warn(&plan->ledger,
+        lr_warn(&plan->journal.ledger,
                 "the matrix is singular or nearly so (condition about %.1e); a solution may have "
                 "few correct digits, or none",
                 condition);
     else if (trust == LR_FACTORS_POOR && !plan->route.is_delayed)
-        lr_warn(&plan->ledger,
+        lr_warn(&plan->journal.ledger,
                 "static pivoting gave poor factors, so the matrix may be singular or "
                 "nearly so; delayed pivoting would tell");
     else if (trust != LR_FACTORS_CONTRACT)
-        lr_warn(&plan->ledger, "the matrix is singular or nearly so; a solution may have few "
-                               "correct digits, or none");
+        lr_warn(&plan->journal.ledger,
+                "the matrix is singular or nearly so; a solution may have few "
+                "correct digits, or none");
     bool is_certain =
         needs_verifying(plan) && trust == LR_FACTORS_CONTRACT && !(loss > SIGNS_IN_DOUBT);
     if (!is_certain && !lr_is_always_stable(plan) && plan->size > 0)
@@ -131,7 +132,7 @@ linrail_status lr_factor_resident(linrail_direct *plan) {
 
 /* Other plans may have taken the GPU's memory since the analysis, or given it back. */
 static linrail_status fit_to_room(linrail_direct *plan) {
-    if (plan->storage.memory || plan->choice.device->is_host || !plan->is_shaped)
+    if (plan->storage.memory || plan->journal.choice.device->is_host || !plan->is_shaped)
         return LINRAIL_OK;
     int64_t room = lr_plan_room(plan);
     bool is_short = room < plan->room_when_placed && room < plan->result.predicted_bytes;
@@ -141,7 +142,7 @@ static linrail_status fit_to_room(linrail_direct *plan) {
 
 linrail_status lr_plan_room_for_values(linrail_direct *plan, void **values) {
     *values = NULL;
-    if (plan->pattern.needs_map || !plan->choice.device->is_host)
+    if (plan->pattern.needs_map || !plan->journal.choice.device->is_host)
         return LINRAIL_OK;
     if (!plan->resident.storage.memory)
         LR_TRY(lr_plan_check_room(plan));
@@ -152,14 +153,14 @@ linrail_status lr_plan_room_for_values(linrail_direct *plan, void **values) {
 
 static linrail_status load_values(linrail_direct *plan, lr_device *holder, const void *values) {
     linrail_context *context = plan->context;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     LR_TRY(lr_progress(context, "factor", 0));
     LR_TRY(fit_to_room(plan));
     if (!plan->resident.storage.memory)
         LR_TRY(lr_plan_check_room(plan));
     linrail_stage stage = lr_stage_begin(context, "factor", device->name);
     linrail_status status = lr_resident_load(&plan->resident, holder, values);
-    lr_stage_add(context, &plan->ledger, stage);
+    lr_stage_add(context, &plan->journal.ledger, stage);
     return status;
 }
 
@@ -176,5 +177,5 @@ static linrail_status factor(linrail_direct *plan, const void *values, linrail_m
 
 linrail_status linrail_direct_factor(linrail_direct *plan, const void *values,
                                      linrail_memory memory) {
-    return lr_plan_leave(plan, factor(plan, values, memory));
+    return LR_PLAN_CALL(plan, factor(plan, values, memory));
 }

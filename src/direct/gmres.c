@@ -34,16 +34,17 @@ static void *direction(const gmres *state, int index) {
 static void add_multiple(const gmres *state, double complex factor, const void *x, double keep,
                          void *y) {
     const linrail_direct *plan = state->use.plan;
-    lr_plan_vectors(plan)->add_multiple(
-        plan->choice.device, (lr_pair){creal(factor), cimag(factor)}, x, keep, y, plan->size);
+    lr_plan_vectors(plan)->add_multiple(plan->journal.choice.device,
+                                        (lr_pair){creal(factor), cimag(factor)}, x, keep, y,
+                                        plan->size);
 }
 
 static linrail_status dot(const gmres *state, const void *x, const void *y, double complex *sum) {
     const linrail_direct *plan = state->use.plan;
     lr_pair *on_device = (lr_pair *)state->use.space->summaries;
     lr_pair parts[LR_PARTS];
-    lr_plan_vectors(plan)->dot(plan->choice.device, x, y, plan->size, on_device);
-    LR_TRY(lr_fetch(plan->choice.device, parts, on_device, sizeof parts));
+    lr_plan_vectors(plan)->dot(plan->journal.choice.device, x, y, plan->size, on_device);
+    LR_TRY(lr_fetch(plan->journal.choice.device, parts, on_device, sizeof parts));
     lr_pair whole = lr_sum_parts(parts);
     *sum = whole.first + I * whole.second;
     return LINRAIL_OK;
@@ -119,8 +120,8 @@ static linrail_status solve_column(gmres *state) {
             break;
     }
     plan->result.gmres_iterations += steps;
-    plan->choice.device->services->zero(plan->choice.device, basis(state, 0),
-                                        (size_t)state->vector_bytes);
+    plan->journal.choice.device->services->zero(plan->journal.choice.device, basis(state, 0),
+                                                (size_t)state->vector_bytes);
     for (int step = steps - 1; step >= 0; step--) {
         double complex weight = state->target[step] / state->triangle[step][step];
         for (int earlier = 0; earlier < step; earlier++)
@@ -136,7 +137,7 @@ int64_t lr_gmres_bytes(const linrail_direct *plan) {
 
 linrail_status lr_correct_by_gmres(const lr_operators *use) {
     linrail_direct *plan = use->plan;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     const lr_solve_space *space = use->space;
     int64_t value_size = (int64_t)linrail_scalar_size(plan->view.scalar);
     gmres state = {.use = *use, .vector_bytes = value_size * plan->size};

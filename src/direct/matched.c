@@ -115,7 +115,7 @@ linrail_status lr_plan_match(linrail_direct *plan, const lr_resident *resident, 
     lr_pool scratch = {.context = plan->context};
     linrail_status status = match(plan, &scratch, resident, is_new);
     lr_pool_release(&scratch);
-    lr_stage_add(plan->context, &plan->ledger, stage);
+    lr_stage_add(plan->context, &plan->journal.ledger, stage);
     return status;
 }
 

@@ -20,7 +20,7 @@ static void record_pivots(linrail_direct *plan, lr_pair determinant, int64_t zer
 }
 
 static linrail_status factor_statically(linrail_direct *plan, int32_t *bad_pivot) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     const lr_factors *factors = &plan->factors;
     device->services->zero(device, plan->findings, sizeof *plan->findings);
     LR_TRY(plan->engine->factor(plan));
@@ -59,7 +59,8 @@ static linrail_status bring_to_host(linrail_direct *plan) {
                      .rows = {plan->tree.order, plan->tree.step, scales},
                      .columns = {plan->columns.order, plan->columns.step, scales + plan->size}};
     lr_share_tree(&plan->tree, &host, analysis);
-    LR_TRY(lr_fetch(plan->choice.device, path->scales.memory, plan->resident.scaling.rows, bytes));
+    LR_TRY(lr_fetch(plan->journal.choice.device, path->scales.memory, plan->resident.scaling.rows,
+                    bytes));
     return lr_resident_on_host(&plan->resident, &plan->host_values, &analysis->matrix);
 }
 
@@ -102,6 +103,6 @@ linrail_status lr_factor_numerically(linrail_direct *plan, int32_t *bad_pivot) {
     *bad_pivot = -1;
     linrail_status status = factor_by_route(plan, bad_pivot);
     stage.flops = status == LINRAIL_OK && *bad_pivot < 0 ? plan->result.flops : 0;
-    lr_stage_add(plan->context, &plan->ledger, stage);
+    lr_stage_add(plan->context, &plan->journal.ledger, stage);
     return status;
 }

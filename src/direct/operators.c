@@ -28,7 +28,7 @@ linrail_status lr_summarize(const lr_operators *use, const void *block, lr_summa
         COLUMNS_AT_ONCE = 16
     };
     const lr_solve_space *space = use->space;
-    lr_device *device = use->plan->choice.device;
+    lr_device *device = use->plan->journal.choice.device;
     lr_summary parts[COLUMNS_AT_ONCE][LR_PARTS];
     lr_plan_vectors(use->plan)->summarize(device, block, use->plan->size, space->width,
                                           space->summaries);
@@ -61,18 +61,18 @@ static linrail_status substitute_narrowly(const lr_operators *use) {
     LR_TRY(lr_summarize(use, space->work, columns));
     for (int32_t column = 0; column < space->width; column++)
         conversion.factors[column] = lr_normalizer(columns[column].largest);
-    lr_plan_vectors(plan)->convert(plan->choice.device, &conversion);
+    lr_plan_vectors(plan)->convert(plan->journal.choice.device, &conversion);
     LR_TRY(substitute(use, space->narrow_work));
     conversion.narrows = false;
     for (int32_t column = 0; column < space->width; column++)
         conversion.factors[column] = 1 / conversion.factors[column];
-    lr_plan_vectors(plan)->convert(plan->choice.device, &conversion);
+    lr_plan_vectors(plan)->convert(plan->journal.choice.device, &conversion);
     return LINRAIL_OK;
 }
 
 static linrail_status substitute_on_host(const lr_operators *use) {
     linrail_direct *plan = use->plan;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     lr_device *host = lr_cpu(plan->context);
     void *block = use->space->work;
     int32_t width = use->space->width;
@@ -104,7 +104,7 @@ linrail_status lr_apply_inverse(const lr_operators *use, lr_matrix_form form, vo
                     .to = {use->space->work, width, 1, NULL},
                     .from = {from, width, 1, row_side(use)->order},
                     .scale = scale_for(use, form, row_side(use))};
-    lr_plan_vectors(plan)->move(plan->choice.device, &move);
+    lr_plan_vectors(plan)->move(plan->journal.choice.device, &move);
     if (plan->route.is_delayed)
         LR_TRY(substitute_on_host(use));
     else if (plan->route.is_narrow)
@@ -115,15 +115,15 @@ linrail_status lr_apply_inverse(const lr_operators *use, lr_matrix_form form, vo
     move.to = (lr_strided){to, width, 1, column_side(use)->order};
     move.scale = scale_for(use, form, column_side(use));
     move.addend = addend;
-    lr_plan_vectors(plan)->move(plan->choice.device, &move);
+    lr_plan_vectors(plan)->move(plan->journal.choice.device, &move);
     count_flops(use, (plan->route.kind == LR_LU ? 2 : 4) * (double)plan->result.factor_nonzeros);
     return LINRAIL_OK;
 }
 
 void lr_find_residual(const lr_operators *use, const void *b, const void *x, void *r) {
     const linrail_direct *plan = use->plan;
-    lr_plan_sparse(plan)->residual(plan->choice.device, &plan->resident.matrix, use->adjoint,
-                                   use->space->width, b, x, r);
+    lr_plan_sparse(plan)->residual(plan->journal.choice.device, &plan->resident.matrix,
+                                   use->adjoint, use->space->width, b, x, r);
     count_flops(use, 2 * (double)plan->pattern.entries);
 }
 
@@ -134,7 +134,7 @@ void lr_scale_rows(const lr_operators *use, const double *scale, void *from, voi
                     .to = {to, width, 1, NULL},
                     .from = {from, width, 1, NULL},
                     .scale = scale};
-    lr_plan_vectors(use->plan)->move(use->plan->choice.device, &move);
+    lr_plan_vectors(use->plan)->move(use->plan->journal.choice.device, &move);
 }
 
 void lr_apply_negated_matrix(const lr_operators *use, void *from, void *to) {

@@ -2,7 +2,6 @@
 #include "direct/plan.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "sparse/view.h"
 
@@ -44,6 +43,7 @@ linrail_status linrail_direct_create(linrail_context *context,
     if (!plan)
         return LINRAIL_OUT_OF_MEMORY;
     *plan = (linrail_direct){.context = context,
+                             .journal.context = context,
                              .options = ours,
                              .pattern_pool = {.context = context},
                              .matching.pool = {.context = context},
@@ -64,8 +64,8 @@ static void forget_solve(linrail_direct *plan) {
     plan->result.backward_error = NAN;
     plan->result.refinement_steps = -1;
     plan->result.gmres_iterations = -1;
-    lr_stage_forget(&plan->ledger, "solve");
-    lr_stage_forget(&plan->ledger, "refine");
+    lr_stage_forget(&plan->journal.ledger, "solve");
+    lr_stage_forget(&plan->journal.ledger, "refine");
 }
 
 void lr_plan_forget_factors(linrail_direct *plan) {
@@ -85,10 +85,10 @@ void lr_plan_forget_factors(linrail_direct *plan) {
 
 static void forget_factorization(linrail_direct *plan) {
     lr_plan_forget_factors(plan);
-    plan->ledger.warning_count = 0;
-    lr_stage_forget(&plan->ledger, "factor");
-    lr_stage_forget(&plan->ledger, "verify");
-    lr_stage_forget(&plan->ledger, "condition");
+    plan->journal.ledger.warning_count = 0;
+    lr_stage_forget(&plan->journal.ledger, "factor");
+    lr_stage_forget(&plan->journal.ledger, "verify");
+    lr_stage_forget(&plan->journal.ledger, "condition");
 }
 
 void lr_plan_drop_shape(linrail_direct *plan) {
@@ -121,8 +121,8 @@ static void forget_analysis(linrail_direct *plan) {
                                            .predicted_host_bytes = -1,
                                            .structural_rank = -1,
                                            .matchings = -1};
-    lr_stage_forget(&plan->ledger, "analyze");
-    lr_stage_forget(&plan->ledger, "match");
+    lr_stage_forget(&plan->journal.ledger, "analyze");
+    lr_stage_forget(&plan->journal.ledger, "match");
     lr_plan_drop_shape(plan);
     lr_resident_release(&plan->resident);
     lr_buffer_release(&plan->host_values);
@@ -147,24 +147,12 @@ void lr_plan_rewind(linrail_direct *plan, lr_plan_state state) {
 }
 
 linrail_status lr_plan_enter(linrail_direct *plan, lr_plan_state state) {
-    if (!plan)
-        return LINRAIL_INVALID_INPUT;
-    linrail_context *context = plan->context;
-    lr_clear_failure(context);
-    if (plan->state < state)
-        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "the plan needs a successful %s first",
-                       plan->state == LR_PLAN_EMPTY ? "linrail_direct_analyze"
-                                                    : "linrail_direct_factor");
-    lr_device *device = plan->choice.device;
-    return device && !device->is_host ? lr_require_gpu(context, &device) : LINRAIL_OK;
-}
-
-linrail_status lr_plan_leave(linrail_direct *plan, linrail_status status) {
-    if (plan) {
-        plan->status = status;
-        snprintf(plan->message, sizeof plan->message, "%s", plan->context->message);
-    }
-    return status;
+    LR_TRY(lr_journal_enter(&plan->journal));
+    if (plan->state >= state)
+        return LINRAIL_OK;
+    return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT, "the plan needs a successful %s first",
+                   plan->state == LR_PLAN_EMPTY ? "linrail_direct_analyze"
+                                                : "linrail_direct_factor");
 }
 
 double lr_default_tolerance(linrail_scalar scalar) {
@@ -178,13 +166,13 @@ double lr_plan_tolerance(const linrail_direct *plan) {
 
 double lr_plan_slice_flops(const linrail_direct *plan) {
     linrail_scalar scalar = lr_factor_scalar(plan);
-    double peak = lr_peak_flops(&plan->choice.device->rates, scalar);
+    double peak = lr_peak_flops(&plan->journal.choice.device->rates, scalar);
     return SLICE_SECONDS_AT_PEAK * peak / lr_flop_weight(scalar) /
            (plan->route.kind == LR_LU ? 2 : 1);
 }
 
 lr_pace lr_plan_pace(const linrail_direct *plan) {
-    return (lr_pace){.device = plan->choice.device,
+    return (lr_pace){.device = plan->journal.choice.device,
                      .total_flops = plan->tree.executed_flops,
                      .flops_between_reports = lr_plan_slice_flops(plan)};
 }
@@ -206,8 +194,7 @@ linrail_status linrail_solve(linrail_context *context, const linrail_direct_opti
     LR_TRY(linrail_direct_create(context, options, &plan));
     linrail_status status = solve_once(plan, a, b, x);
     linrail_direct_get_result(plan, result);
-    for (int32_t warning = 0; warning < plan->ledger.warning_count; warning++)
-        lr_warn(&context->ledger, "%s", plan->ledger.warnings[warning]);
+    lr_journal_pass_warnings(&plan->journal);
     linrail_direct_destroy(plan);
     return status;
 }

@@ -2,8 +2,8 @@
 #ifndef LR_DIRECT_PLAN_H
 #define LR_DIRECT_PLAN_H
 
-#include "backend/choice.h"
 #include "backend/delayed_kernels.h"
+#include "backend/journal.h"
 #include "backend/vector_kernels.h"
 #include "direct/hybrid/hybrid.h"
 #include "sparse/resident.h"
@@ -63,14 +63,20 @@ typedef struct lr_delayed_path {
     lr_buffer block; /* of right-hand sides from the GPU */
 } lr_delayed_path;
 
+/* The members of a figure in the report. */
+typedef struct lr_figure_group {
+    linrail_figure members[3];
+    const linrail_figure *list[3];
+} lr_figure_group;
+
 struct linrail_direct {
     linrail_context *context;
+    lr_journal journal;
     linrail_direct_options options;
     lr_plan_state state;
     bool has_order;
     bool has_factored; /* since then the route only grows stronger, where the values allow it */
     bool is_shaped;
-    lr_choice choice;
     /* If set after the plan's creation, the engine of every route but the safe path; and its own.
      */
     const lr_engine *outer_engine;
@@ -110,11 +116,8 @@ struct linrail_direct {
     lr_buffer transit[2]; /* packed blocks on their way from or to the other device: b, x */
 
     linrail_direct_result result;
-    linrail_status status; /* of the latest call */
-    char message[LR_MESSAGE_CAPACITY];
-    lr_ledger ledger;
-    linrail_figure figures[LR_MAX_FIGURES];
-    const linrail_figure *figure_list[LR_MAX_FIGURES];
+    lr_figure_group sign_figures;
+    lr_figure_group inertia_figures;
 };
 
 static inline linrail_scalar lr_factor_scalar(const linrail_direct *plan) {
@@ -129,7 +132,7 @@ static inline int64_t lr_factor_bytes(const linrail_direct *plan, int64_t values
 
 /* The device that holds the factors. Vectors and residuals stay on the plan's own. */
 static inline lr_device *lr_factor_device(const linrail_direct *plan) {
-    return plan->route.is_delayed ? lr_cpu(plan->context) : plan->choice.device;
+    return plan->route.is_delayed ? lr_cpu(plan->context) : plan->journal.choice.device;
 }
 
 static inline const lr_direct_kernels *lr_plan_kernels(const linrail_direct *plan) {
@@ -139,11 +142,11 @@ static inline const lr_direct_kernels *lr_plan_kernels(const linrail_direct *pla
 }
 
 static inline const lr_vector_kernels *lr_plan_vectors(const linrail_direct *plan) {
-    return plan->choice.device->vector[plan->view.scalar];
+    return plan->journal.choice.device->vector[plan->view.scalar];
 }
 
 static inline const lr_sparse_kernels *lr_plan_sparse(const linrail_direct *plan) {
-    return plan->choice.device->sparse[plan->view.scalar];
+    return plan->journal.choice.device->sparse[plan->view.scalar];
 }
 
 /* Cholesky in full precision is stable whatever the matrix and its scaling. */
@@ -165,9 +168,6 @@ static inline bool lr_has_pairs(const linrail_direct *plan) {
 
 /* Starts a public call that needs the plan to have reached `state`. */
 linrail_status lr_plan_enter(linrail_direct *plan, lr_plan_state state);
-
-/* Ends a public call, keeping its outcome for the report. */
-linrail_status lr_plan_leave(linrail_direct *plan, linrail_status status);
 
 /* Takes the plan back to `state`, and forgets the figures, and for LR_PLAN_EMPTY the memory, that
  * came after it. */

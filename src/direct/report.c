@@ -1,6 +1,4 @@
 /* A plan's figures, as a struct and as a report. */
-#include <string.h>
-
 #include "direct/plan.h"
 
 const char *linrail_direct_method_name(linrail_direct_method method) {
@@ -24,11 +22,6 @@ linrail_status linrail_direct_get_result(const linrail_direct *plan,
     return is_done ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
 }
 
-enum {
-    SIGN_MEMBERS = 2,
-    INERTIA_MEMBERS = 3
-};
-
 /* Null for the zero of an enumeration, which stands for no choice. */
 static linrail_figure choice_figure(const char *name, int32_t choice, const char *text) {
     return lr_text_figure(name, choice == 0 ? NULL : text);
@@ -41,29 +34,28 @@ static const char *memory_name(const linrail_direct_result *result) {
 }
 
 /* A group is null unless its first member is known. */
-static linrail_figure group_figure(const char *name, const linrail_figure *const *members,
-                                   int32_t count) {
-    bool is_known = members[0]->kind != LINRAIL_FIGURE_NULL;
+static linrail_figure group_figure(const char *name, lr_figure_group *group,
+                                   const linrail_figure *members, int32_t count) {
+    for (int32_t member = 0; member < count; member++) {
+        group->members[member] = members[member];
+        group->list[member] = &group->members[member];
+    }
+    bool is_known = members[0].kind != LINRAIL_FIGURE_NULL;
     return (linrail_figure){.name = name,
                             .kind = is_known ? LINRAIL_FIGURE_GROUP : LINRAIL_FIGURE_NULL,
-                            .members = members,
+                            .members = group->list,
                             .member_count = is_known ? count : 0};
 }
 
-/* Stores the groups' members, and then the report's figures. */
-static void list_figures(linrail_direct *plan, linrail_report *report) {
+linrail_status linrail_direct_report(linrail_direct *plan, linrail_report *report) {
+    if (!plan)
+        return LINRAIL_INVALID_INPUT;
     const linrail_direct_result *result = &plan->result;
-    const linrail_figure **list = plan->figure_list;
-    for (int figure = 0; figure < LR_MAX_FIGURES; figure++)
-        list[figure] = &plan->figures[figure];
-    const linrail_figure members[SIGN_MEMBERS + INERTIA_MEMBERS] = {
-        lr_real_figure("real", result->determinant_sign[0]),
-        lr_real_figure("imaginary", result->determinant_sign[1]),
-        lr_count_figure("positive", result->positive_eigenvalues),
-        lr_count_figure("negative", result->negative_eigenvalues),
-        lr_count_figure("zero", result->zero_eigenvalues),
-    };
-    memcpy(plan->figures, members, sizeof members);
+    const linrail_figure sign[] = {lr_real_figure("real", result->determinant_sign[0]),
+                                   lr_real_figure("imaginary", result->determinant_sign[1])};
+    const linrail_figure inertia[] = {lr_count_figure("positive", result->positive_eigenvalues),
+                                      lr_count_figure("negative", result->negative_eigenvalues),
+                                      lr_count_figure("zero", result->zero_eigenvalues)};
     const linrail_figure figures[] = {
         choice_figure("method", result->method, linrail_direct_method_name(result->method)),
         choice_figure("ordering", result->ordering, linrail_ordering_name(result->ordering)),
@@ -81,7 +73,7 @@ static void list_figures(linrail_direct *plan, linrail_report *report) {
         lr_real_figure("backward_error", result->backward_error),
         lr_real_figure("condition_estimate", result->condition_estimate),
         lr_real_figure("log_determinant", result->log_determinant),
-        group_figure("determinant_sign", list, SIGN_MEMBERS),
+        group_figure("determinant_sign", &plan->sign_figures, sign, LR_COUNT(sign)),
         lr_count_figure("refinement_steps", result->refinement_steps),
         lr_count_figure("gmres_iterations", result->gmres_iterations),
         lr_count_figure("matchings", result->matchings),
@@ -89,21 +81,8 @@ static void list_figures(linrail_direct *plan, linrail_report *report) {
         lr_count_figure("perturbed_pivots", result->perturbed_pivots),
         lr_count_figure("delayed_pivots", result->delayed_pivots),
         lr_count_figure("failed_row", result->failed_row),
-        group_figure("inertia", list + SIGN_MEMBERS, INERTIA_MEMBERS),
+        group_figure("inertia", &plan->inertia_figures, inertia, LR_COUNT(inertia)),
     };
-    _Static_assert(LR_COUNT(members) + LR_COUNT(figures) <= LR_MAX_FIGURES, "the plan has room");
-    memcpy(plan->figures + LR_COUNT(members), figures, sizeof figures);
-    report->figures = list + LR_COUNT(members);
-    report->figure_count = LR_COUNT(figures);
-}
-
-linrail_status linrail_direct_report(linrail_direct *plan, linrail_report *report) {
-    if (!plan)
-        return LINRAIL_INVALID_INPUT;
-    linrail_report ours = lr_ledger_report(plan->context, &plan->ledger);
-    ours.status = (int32_t)plan->status;
-    ours.message = plan->message;
-    list_figures(plan, &ours);
-    lr_report_choice(&plan->choice, plan->view.scalar, &ours);
-    return lr_export_struct(report, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+    _Static_assert(LR_COUNT(figures) <= LR_MAX_FIGURES, "the journal has room");
+    return lr_journal_report(&plan->journal, plan->view.scalar, figures, LR_COUNT(figures), report);
 }

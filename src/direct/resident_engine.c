@@ -21,7 +21,7 @@ static linrail_status list(linrail_direct *plan) {
 
 static linrail_status start(linrail_direct *plan) {
     if (lr_plan_kernels(plan)->prepare)
-        lr_plan_kernels(plan)->prepare(plan->choice.device, &plan->factors);
+        lr_plan_kernels(plan)->prepare(plan->journal.choice.device, &plan->factors);
     return LINRAIL_OK;
 }
 
@@ -32,7 +32,7 @@ static linrail_status factor(linrail_direct *plan) {
 }
 
 static linrail_status substitute(linrail_direct *plan, const lr_front_solve *job) {
-    lr_plan_kernels(plan)->solve(plan->choice.device, &plan->factors, job);
+    lr_plan_kernels(plan)->solve(plan->journal.choice.device, &plan->factors, job);
     return LINRAIL_OK;
 }
 

@@ -131,8 +131,9 @@ linrail_status lr_strengthen_route(linrail_direct *plan, bool may_delay, bool *i
     lr_route route = plan->route;
     *is_stronger = route.is_narrow;
     if (route.is_narrow) {
-        lr_warn(&plan->ledger, "single-precision factors were not accurate enough, so the matrix "
-                               "was factored again in double precision");
+        lr_warn(&plan->journal.ledger,
+                "single-precision factors were not accurate enough, so the matrix "
+                "was factored again in double precision");
         route.is_narrow = false;
         take_route(plan, route);
         return LINRAIL_OK;
@@ -142,8 +143,9 @@ linrail_status lr_strengthen_route(linrail_direct *plan, bool may_delay, bool *i
     if (!plan->matching.is_current || !route.is_matched)
         LR_TRY(lr_plan_match(plan, &plan->resident, is_stronger));
     if (*is_stronger && route.is_matched)
-        lr_warn(&plan->ledger, "the new values defeated the old matching, so they were matched "
-                               "again");
+        lr_warn(&plan->journal.ledger,
+                "the new values defeated the old matching, so they were matched "
+                "again");
     if (*is_stronger || !may_delay || route.is_delayed ||
         plan->options.pivoting == LINRAIL_PIVOTING_STATIC)
         return LINRAIL_OK;

@@ -74,10 +74,11 @@ static lr_job describe_job(const linrail_direct *plan, const lr_elimination *eli
 static linrail_status choose_device(linrail_direct *plan, const lr_job *job) {
     if (plan->route.is_delayed && !job->input_on_gpu &&
         plan->context->options.device == LINRAIL_DEVICE_AUTO) {
-        lr_set_choice(&plan->choice, lr_cpu(plan->context), "delayed pivoting runs on the CPU");
+        lr_set_choice(&plan->journal.choice, lr_cpu(plan->context),
+                      "delayed pivoting runs on the CPU");
         return LINRAIL_OK;
     }
-    return lr_choose_device(plan->context, job, &plan->choice);
+    return lr_choose_device(plan->context, job, &plan->journal.choice);
 }
 
 static linrail_status place_by(linrail_direct *plan, const lr_engine *engine) {
@@ -111,7 +112,7 @@ static linrail_status shape_fronts(linrail_direct *plan, const lr_elimination *e
     lr_plan_drop_shape(plan);
     LR_TRY(lr_group_fronts(&plan->tree_pool, elimination, &kernels->shape, &plan->tree));
     LR_TRY(lr_apply_matching(plan, kernels->shape.tile));
-    plan->resident.device = plan->choice.device;
+    plan->resident.device = plan->journal.choice.device;
     plan->result.executed_flops = flop_weight(plan) * plan->tree.executed_flops;
     if (plan->outer_engine && !plan->route.is_delayed)
         return place_by(plan, plan->outer_engine);
@@ -124,30 +125,30 @@ static bool leaves_gpu(linrail_direct *plan, lr_job job) {
     lr_device *cpu = lr_cpu(context);
     int64_t room = lr_plan_room(plan);
     if (plan->result.predicted_bytes > room) {
-        lr_set_choice(&plan->choice, cpu, "the GPU would need %s, and has room for %s",
+        lr_set_choice(&plan->journal.choice, cpu, "the GPU would need %s, and has room for %s",
                       lr_size_text(plan->result.predicted_bytes).text, lr_size_text(room).text);
         return true;
     }
     if (plan->engine != &lr_hybrid_engine)
         return false;
     job.bytes_kept_on_host = (double)plan->needs.host_bytes;
-    double gpu_ms = 1e3 * lr_gpu_seconds(&job, &plan->choice.device->rates);
+    double gpu_ms = 1e3 * lr_gpu_seconds(&job, &plan->journal.choice.device->rates);
     double cpu_ms = 1e3 * lr_cpu_seconds(&job, &cpu->rates, lr_threads(context));
-    lr_set_choice(&plan->choice, gpu_ms < cpu_ms ? plan->choice.device : cpu,
+    lr_set_choice(&plan->journal.choice, gpu_ms < cpu_ms ? plan->journal.choice.device : cpu,
                   "predicted %.0f ms on the GPU, which has no room for the factors, and %.0f ms on "
                   "the CPU",
                   gpu_ms, cpu_ms);
-    return plan->choice.device == cpu;
+    return plan->journal.choice.device == cpu;
 }
 
 static linrail_status choose_and_shape(linrail_direct *plan, const lr_elimination *elimination) {
     linrail_context *context = plan->context;
     lr_job job = describe_job(plan, elimination);
     LR_TRY(choose_device(plan, &job));
-    if (plan->choice.device->is_host || context->options.device != LINRAIL_DEVICE_AUTO)
+    if (plan->journal.choice.device->is_host || context->options.device != LINRAIL_DEVICE_AUTO)
         return shape_fronts(plan, elimination);
     if (!lr_plan_kernels(plan)) {
-        lr_set_choice(&plan->choice, lr_cpu(context), "the GPU cannot factor in %s",
+        lr_set_choice(&plan->journal.choice, lr_cpu(context), "the GPU cannot factor in %s",
                       linrail_scalar_name(lr_factor_scalar(plan)));
         return shape_fronts(plan, elimination);
     }
@@ -171,9 +172,9 @@ static linrail_status shape(linrail_direct *plan, lr_pool *scratch) {
     LR_TRY(eliminate(plan, scratch, &graph, &elimination));
     describe_route(plan, &elimination);
     LR_TRY(lr_progress(plan->context, "analyze", 0.85));
-    LR_TRY(plan->choice.device ? shape_fronts(plan, &elimination)
-                               : choose_and_shape(plan, &elimination));
-    while (plan->resident.device != plan->choice.device) /* the engine chose another */
+    LR_TRY(plan->journal.choice.device ? shape_fronts(plan, &elimination)
+                                       : choose_and_shape(plan, &elimination));
+    while (plan->resident.device != plan->journal.choice.device) /* the engine chose another */
         LR_TRY(shape_fronts(plan, &elimination));
     LR_TRY(list_rows_and_tasks(plan, &graph));
     memcpy(plan->order, plan->tree.order, sizeof *plan->order * plan->size);
@@ -192,7 +193,7 @@ linrail_status lr_plan_shape(linrail_direct *plan) {
     lr_pool_release(&scratch);
     lr_close_spares(&context->spare_pages);
     stage.seconds -= lr_stage_seconds(&context->ledger, "start"); /* a stage of its own */
-    lr_stage_add(context, &plan->ledger, stage);
+    lr_stage_add(context, &plan->journal.ledger, stage);
     return status;
 }
 
@@ -206,6 +207,6 @@ linrail_status lr_plan_place_again(linrail_direct *plan) {
         status = plan->engine->list(plan);
     if (status != LINRAIL_OK)
         lr_plan_drop_shape(plan);
-    lr_stage_add(plan->context, &plan->ledger, stage);
+    lr_stage_add(plan->context, &plan->journal.ledger, stage);
     return status;
 }

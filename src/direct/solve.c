@@ -33,7 +33,7 @@ static bool is_packed(const solver *solve, const lr_operand *side) {
 }
 
 static bool needs_transit(const solver *solve, const lr_operand *side) {
-    return side->holder != solve->plan->choice.device && !is_packed(solve, side);
+    return side->holder != solve->plan->journal.choice.device && !is_packed(solve, side);
 }
 
 /* A full pass costs about as much as two lesser ones. It is given up where its memory is short. */
@@ -90,7 +90,7 @@ static linrail_status load_block(solver *solve, int64_t first) {
         holder->vector[plan->view.scalar]->move(holder, &move);
     }
     if (packed != solve->space.b)
-        lr_copy(plan->choice.device, solve->space.b, holder, packed, block_bytes(solve));
+        lr_copy(plan->journal.choice.device, solve->space.b, holder, packed, block_bytes(solve));
     LR_TRY(lr_summarize(&solve->use, solve->space.b, solve->b_columns));
     int64_t base = plan->view.index_base;
     for (int32_t column = 0; column < move.columns; column++)
@@ -110,21 +110,22 @@ static linrail_status store_block(const solver *solve, int64_t first) {
     move.to = callers;
     void *packed = is_packed(solve, &solve->x) ? callers.values : move.from.values;
     if (packed != solve->space.x)
-        lr_copy(holder, packed, plan->choice.device, solve->space.x, block_bytes(solve));
+        lr_copy(holder, packed, plan->journal.choice.device, solve->space.x, block_bytes(solve));
     if (!is_packed(solve, &solve->x))
         holder->vector[plan->view.scalar]->move(holder, &move);
-    LR_TRY(lr_synchronize(plan->choice.device));
+    LR_TRY(lr_synchronize(plan->journal.choice.device));
     LR_TRY(lr_synchronize(solve->b.holder));
     return lr_synchronize(holder);
 }
 
 static linrail_status refine_block(solver *solve, double *error) {
     linrail_direct *plan = solve->plan;
-    linrail_stage stage = lr_stage_begin(plan->context, "refine", plan->choice.device->name);
+    linrail_stage stage =
+        lr_stage_begin(plan->context, "refine", plan->journal.choice.device->name);
     lr_operators use = solve->use;
     use.stage = &stage;
     linrail_status status = lr_refine(&use, solve->b_columns, error);
-    lr_stage_add(plan->context, &plan->ledger, stage);
+    lr_stage_add(plan->context, &plan->journal.ledger, stage);
     return status;
 }
 
@@ -152,8 +153,8 @@ static linrail_status solve_block(solver *solve, int64_t first, bool *has_refact
     LR_TRY(load_block(solve, first));
     LR_TRY(lr_apply_inverse(&solve->use, LR_GIVEN_MATRIX, solve->space.b, NULL, solve->space.x));
     if (!plan->options.skip_check) {
-        LR_TRY(lr_synchronize(plan->choice.device));
-        lr_stage_add(context, &plan->ledger, solve->stage);
+        LR_TRY(lr_synchronize(plan->journal.choice.device));
+        lr_stage_add(context, &plan->journal.ledger, solve->stage);
         linrail_status status = check_block(solve, has_refactored);
         solve->stage = lr_stage_begin(context, solve->stage.name, solve->stage.device);
         LR_TRY(status);
@@ -210,14 +211,14 @@ static linrail_status solve_system(linrail_direct *plan, linrail_operation opera
     };
     LR_TRY(lr_import_operands(context, &plan->view, b, x, &solve.b, &solve.x));
     plan->result.gmres_iterations = 0;
-    solve.stage = lr_stage_begin(context, "solve", plan->choice.device->name);
+    solve.stage = lr_stage_begin(context, "solve", plan->journal.choice.device->name);
     bool is_empty = solve.b.view.rows == 0 || solve.b.view.columns == 0;
     linrail_status status = is_empty ? LINRAIL_OK : solve_blocks(&solve);
-    lr_stage_add(context, &plan->ledger, solve.stage);
+    lr_stage_add(context, &plan->journal.ledger, solve.stage);
     return status == LINRAIL_OK ? judge(plan) : status;
 }
 
 linrail_status linrail_direct_solve(linrail_direct *plan, linrail_operation operation,
                                     const linrail_dense *b, const linrail_dense *x) {
-    return lr_plan_leave(plan, solve_system(plan, operation, b, x));
+    return LR_PLAN_CALL(plan, solve_system(plan, operation, b, x));
 }

@@ -52,7 +52,7 @@ static void set_pivot_limits(lr_factors *factors, linrail_scalar scalar) {
 }
 
 static int64_t lay_out(linrail_direct *plan, char *memory) {
-    lr_arena arena = {.device = plan->choice.device, .memory = memory};
+    lr_arena arena = {.device = plan->journal.choice.device, .memory = memory};
     plan->factors = (lr_factors){.kind = (int32_t)plan->route.kind,
                                  .values_are_wide = plan->route.is_narrow,
                                  .matrix = plan->resident.matrix,
@@ -77,17 +77,18 @@ static int64_t matrix_bytes_held(const linrail_direct *plan) {
 }
 
 int64_t lr_plan_room(const linrail_direct *plan) {
-    return lr_account_room(lr_device_account(plan->choice.device)) + matrix_bytes_held(plan);
+    return lr_account_room(lr_device_account(plan->journal.choice.device)) +
+           matrix_bytes_held(plan);
 }
 
 bool lr_plan_could_fit(const linrail_direct *plan) {
-    return plan->result.predicted_bytes <= lr_device_account(plan->choice.device)->limit &&
+    return plan->result.predicted_bytes <= lr_device_account(plan->journal.choice.device)->limit &&
            plan->needs.host_bytes <= plan->context->host_memory.limit;
 }
 
 linrail_status lr_plan_check_room(linrail_direct *plan) {
     linrail_context *context = plan->context;
-    LR_TRY(lr_account_check(context, lr_device_account(plan->choice.device),
+    LR_TRY(lr_account_check(context, lr_device_account(plan->journal.choice.device),
                             plan->result.predicted_bytes - matrix_bytes_held(plan),
                             "the factorization"));
     return lr_account_check(context, &context->host_memory, plan->needs.host_bytes,
@@ -97,7 +98,7 @@ linrail_status lr_plan_check_room(linrail_direct *plan) {
 linrail_status lr_plan_take_storage(linrail_direct *plan) {
     if (plan->storage.memory)
         return LINRAIL_OK;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     if (!lr_plan_could_fit(plan) || plan->needs.host_bytes > 0)
         LR_TRY(lr_plan_check_room(plan));
     LR_TRY(lr_buffer_reserve(&plan->storage, device, lay_out(plan, NULL), "the factorization"));
@@ -109,7 +110,7 @@ linrail_status lr_plan_take_storage(linrail_direct *plan) {
 }
 
 static int64_t solve_bytes(const linrail_direct *plan, int32_t width) {
-    lr_arena arena = {.device = plan->choice.device};
+    lr_arena arena = {.device = plan->journal.choice.device};
     lay_out_solve(plan, &arena, width);
     return arena.bytes;
 }
@@ -120,7 +121,7 @@ int64_t lr_plan_spare_for_gmres(const linrail_direct *plan, int64_t room) {
 }
 
 bool lr_plan_has_room_for(const linrail_direct *plan, int32_t width) {
-    int64_t room = lr_account_room(lr_device_account(plan->choice.device));
+    int64_t room = lr_account_room(lr_device_account(plan->journal.choice.device));
     if (plan->result.perturbed_pivots > 0 || plan->route.is_narrow)
         room -= lr_plan_spare_for_gmres(plan, room);
     return solve_bytes(plan, width) - plan->wide_storage.bytes <= room;
@@ -130,7 +131,7 @@ linrail_status lr_plan_solve_space(linrail_direct *plan, int32_t width, lr_solve
     *space = plan->single;
     if (width == 1)
         return LINRAIL_OK;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     LR_TRY(lr_buffer_reserve(&plan->wide_storage, device, solve_bytes(plan, width),
                              "solving for several right-hand sides"));
     *space = lay_out_solve(plan, &(lr_arena){device, plan->wide_storage.memory, 0}, width);

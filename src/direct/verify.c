@@ -39,7 +39,8 @@ static linrail_status verify(const lr_operators *use, lr_trust *trust, bool *is_
     const lr_solve_space *space = use->space;
     double size = 1;
     bool is_stable = false;
-    lr_plan_vectors(plan)->probe(plan->choice.device, space->x, plan->size, LR_PROBE_RANDOM, 0);
+    lr_plan_vectors(plan)->probe(plan->journal.choice.device, space->x, plan->size, LR_PROBE_RANDOM,
+                                 0);
     lr_apply_negated_matrix(use, space->x, space->residual);
     LR_TRY(iterate(use, &size));
     if (size > VANISHED)
@@ -57,9 +58,10 @@ static linrail_status verify(const lr_operators *use, lr_trust *trust, bool *is_
 }
 
 linrail_status lr_verify_factors(linrail_direct *plan, lr_trust *trust, bool *is_close) {
-    linrail_stage stage = lr_stage_begin(plan->context, "verify", plan->choice.device->name);
+    linrail_stage stage =
+        lr_stage_begin(plan->context, "verify", plan->journal.choice.device->name);
     linrail_status status =
         verify(&(lr_operators){plan, &plan->single, false, &stage}, trust, is_close);
-    lr_stage_add(plan->context, &plan->ledger, stage);
+    lr_stage_add(plan->context, &plan->journal.ledger, stage);
     return status;
 }

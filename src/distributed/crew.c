@@ -73,7 +73,7 @@ static linrail_status place(linrail_direct *plan) {
                                    .value_scalar = plan->view.scalar,
                                    .scalar = lr_factor_scalar(plan),
                                    .moves_columns = lr_moves_columns(plan),
-                                   .is_on_gpu = !plan->choice.device->is_host,
+                                   .is_on_gpu = !plan->journal.choice.device->is_host,
                                    .may_change_device = !plan->resident.storage.memory,
                                    .slice_flops = lr_plan_slice_flops(plan)};
     LR_TRY(issue(crew, (command){.asked = PLACE}, NULL));

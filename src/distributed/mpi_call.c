@@ -76,7 +76,7 @@ linrail_status lr_agree_on_request(linrail_mpi_direct *plan, lr_call_request req
 
 static void explain_safe_path(linrail_mpi_direct *plan, linrail_status status) {
     linrail_context *context = plan->team.context;
-    lr_warn(&plan->direct->ledger,
+    lr_warn(&plan->direct->journal.ledger,
             "delayed pivoting is not distributed, so it runs on rank 0 alone of the %d ranks",
             plan->team.size);
     if (status != LINRAIL_OUT_OF_MEMORY)
@@ -112,7 +112,7 @@ void lr_end_transit(linrail_mpi_direct *plan, linrail_stage begun) {
 }
 
 static void charge_transit(const linrail_mpi_direct *plan) {
-    lr_ledger *ledger = &plan->direct->ledger;
+    lr_ledger *ledger = &plan->direct->journal.ledger;
     for (int32_t position = 0; position < ledger->stage_count; position++) {
         linrail_stage *stage = &ledger->stages[position];
         if (strcmp(stage->name, call_names[plan->call]) != 0)

@@ -49,7 +49,7 @@ static void flatten(lr_flat_report *flat, linrail_direct *direct) {
     linrail_direct_report(direct, &source);
     flat->state = direct->state;
     flat->result = direct->result;
-    flat->ledger = direct->ledger;
+    flat->ledger = direct->journal.ledger;
     lr_set_word(flat->device, source.device);
     lr_set_word(flat->precision, source.precision);
     snprintf(flat->device_reason, sizeof flat->device_reason, "%s",

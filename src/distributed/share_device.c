@@ -35,7 +35,7 @@ static bool hear_objections(const lr_share *share, objection *raised) {
 static void move_to_cpu(lr_share *share, const objection *raised) {
     share->device = NULL;
     if (share->plan)
-        lr_set_choice(&share->plan->choice, lr_cpu(share->team->context), "rank %d %s",
+        lr_set_choice(&share->plan->journal.choice, lr_cpu(share->team->context), "rank %d %s",
                       raised->rank, raised->words);
 }
 
@@ -51,7 +51,7 @@ static linrail_status move_to_gpu(lr_share *share, int asking_rank) {
     if (!share->plan)
         return LINRAIL_OK;
     LR_TRY(lr_require_gpu(context, &gpu));
-    lr_set_choice(&share->plan->choice, gpu, "requested by rank %d", asking_rank);
+    lr_set_choice(&share->plan->journal.choice, gpu, "requested by rank %d", asking_rank);
     return LINRAIL_OK;
 }
 

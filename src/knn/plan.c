@@ -251,7 +251,7 @@ linrail_status linrail_knn_report(linrail_knn *plan, linrail_report *report) {
         lr_text_figure("metric", linrail_metric_name(plan->search.options.metric)),
         lr_text_figure("screening", result->screening),
         lr_count_figure("unscreened_queries", has_searched ? result->unscreened_queries : -1)};
-    return lr_journal_report(&plan->journal, figures, LR_COUNT(figures), report);
+    return lr_journal_report(&plan->journal, LINRAIL_FLOAT64, figures, LR_COUNT(figures), report);
 }
 
 linrail_status linrail_nearest_neighbors(linrail_context *context,

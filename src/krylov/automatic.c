@@ -89,7 +89,7 @@ static double multigrid_seconds(const lr_run *run) {
     const linrail_krylov *plan = run->plan;
     lr_effort product = lr_product_effort(&plan->builder, &plan->system.layout.matrix, 0);
     double bytes = 46 * product.bytes + 2800 * (double)lr_vector_bytes(plan);
-    lr_effort effort = {.bytes = bytes * (plan->choice.device->is_host ? 1.5 : 1),
+    lr_effort effort = {.bytes = bytes * (plan->journal.choice.device->is_host ? 1.5 : 1),
                         .kernels = 130 + 235 * fmax(1, log10((double)plan->view.rows / 100))};
     double digits = fmax(1, log10(run->b_norm / run->now.target));
     bool is_cg = plan->options.method == LINRAIL_KRYLOV_CG;
@@ -206,10 +206,10 @@ static void give_reason(const lr_run *run, linrail_preconditioner before, bool i
 static linrail_status build_rung(lr_run *run, linrail_preconditioner kind) {
     linrail_krylov *plan = run->plan;
     linrail_context *context = plan->context;
-    lr_stage_add(context, &plan->ledger, run->stage);
+    lr_stage_add(context, &plan->journal.ledger, run->stage);
     linrail_stage stage = lr_stage_begin(context, "setup", run->stage.device);
     linrail_status status = lr_install_preconditioner(plan, kind);
-    lr_stage_add(context, &plan->ledger, stage);
+    lr_stage_add(context, &plan->journal.ledger, stage);
     run->stage = lr_stage_begin(context, run->stage.name, run->stage.device);
     return status;
 }

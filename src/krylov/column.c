@@ -10,7 +10,7 @@ enum {
 
 linrail_status lr_load_checked(linrail_krylov *plan, const lr_operand *side, const char *name,
                                int64_t column, void *vector, double *largest) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     lr_summary parts[LR_PARTS];
     LR_TRY(lr_load_column(side, column, device, vector, &plan->transit));
     device->vector[plan->view.scalar]->summarize(device, vector, plan->view.rows, 1,
@@ -35,7 +35,7 @@ static int solution_exponent(const lr_run *run) {
 
 static void keep_if_best(lr_run *run) {
     linrail_krylov *plan = run->plan;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     if (run->residual >= run->kept_residual)
         return;
     run->kept_residual = run->residual;
@@ -58,7 +58,7 @@ static linrail_status verify(lr_run *run) {
  * `auto` tried before. A guess whose residual overflows is no use. */
 static linrail_status start_over(lr_run *run) {
     linrail_krylov *plan = run->plan;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     run->rung_start = run->now.iterations;
     run->now.halt = LR_RUNNING;
 
@@ -144,5 +144,6 @@ linrail_status lr_solve_column(lr_run *run) {
     void *solution = run->residual <= run->target ? plan->pass.x : plan->kept;
     run->residual = run->kept_residual;
     lr_scale_exactly(plan, solution, plan->view.rows, solution_exponent(run));
-    return lr_store_column(&run->x, run->column, plan->choice.device, solution, &plan->transit);
+    return lr_store_column(&run->x, run->column, plan->journal.choice.device, solution,
+                           &plan->transit);
 }

@@ -34,7 +34,7 @@ linrail_status lr_record_residual(lr_run *run, double residual) {
 }
 
 void lr_drop_recording(linrail_krylov *plan) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     if (plan->recording && lr_gpu_is_usable(plan->context))
         device->services->release_recording(device, plan->recording);
     plan->recording = NULL;
@@ -43,7 +43,7 @@ void lr_drop_recording(linrail_krylov *plan) {
 /* How many iterations a recording holds, or 0 for none. GMRES's differ through its cycle. */
 static int64_t recorded_iterations(const linrail_krylov *plan) {
     int64_t restart = plan->pass.arnoldi.capacity;
-    if (plan->choice.device->is_host || lr_calls_back(plan) || plan->cannot_record ||
+    if (plan->journal.choice.device->is_host || lr_calls_back(plan) || plan->cannot_record ||
         restart > LONGEST_RECORDED_RESTART)
         return 0;
     double kernels = lr_iteration_effort(plan, plan->preconditioner.effort).kernels;
@@ -58,7 +58,7 @@ static linrail_status launch_iterations(linrail_krylov *plan, int64_t turn, int6
 
 /* Built-in operators cannot fail to launch, and a device that cannot record still runs. */
 static void record(linrail_krylov *plan, int64_t count) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     device->services->begin_recording(device);
     launch_iterations(plan, 0, count);
     plan->recording = device->services->end_recording(device);
@@ -67,7 +67,7 @@ static void record(linrail_krylov *plan, int64_t count) {
 
 /* The recording is made while the device works through the first iterations that it could hold. */
 static linrail_status launch_batch(linrail_krylov *plan, int64_t turn, int64_t count) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     int64_t unit = recorded_iterations(plan);
     if (unit > 0 && count >= unit && !plan->recording) {
         LR_TRY(launch_iterations(plan, turn, unit));
@@ -105,7 +105,7 @@ static int64_t choose_batch(const lr_run *run, int64_t turn) {
 static linrail_status catch_up(lr_run *run) {
     linrail_krylov *plan = run->plan;
     lr_iteration seen;
-    LR_TRY(lr_fetch(plan->choice.device, &seen, plan->pass.iteration, sizeof seen));
+    LR_TRY(lr_fetch(plan->journal.choice.device, &seen, plan->pass.iteration, sizeof seen));
     for (int64_t done = run->now.iterations + 1; done <= seen.now.iterations; done++)
         LR_TRY(lr_record_residual(run, seen.history[done % LR_HISTORY_RING]));
     lr_effort effort = lr_iteration_effort(plan, plan->preconditioner.effort);
@@ -135,7 +135,7 @@ static lr_standing first_standing(const lr_run *run) {
 
 linrail_status lr_run_cycle(lr_run *run) {
     linrail_krylov *plan = run->plan;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     const lr_pass *pass = &plan->pass;
     int64_t first = run->now.iterations;
     run->now = first_standing(run);

@@ -20,7 +20,7 @@ lr_effort lr_iteration_effort(const linrail_krylov *plan, lr_effort precondition
 }
 
 double lr_effort_seconds(const linrail_krylov *plan, lr_effort effort) {
-    const lr_device *device = plan->choice.device;
+    const lr_device *device = plan->journal.choice.device;
     if (device->is_host)
         return effort.bytes / HOST_BYTES_PER_SECOND;
     return effort.bytes / (SHARE_OF_BANDWIDTH * device->rates.bytes_per_second) +

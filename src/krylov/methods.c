@@ -3,7 +3,7 @@
 #include "backend/staging.h"
 #include "krylov/plan.h"
 
-#define RUN(name, pass) lr_passes(plan)->name(plan->choice.device, pass)
+#define RUN(name, pass) lr_passes(plan)->name(plan->journal.choice.device, pass)
 
 /* A diagonal preconditioner is applied within the passes. */
 static linrail_status precondition(linrail_krylov *plan, void *r, void *z) {
@@ -45,7 +45,7 @@ static linrail_status cg_iterate(linrail_krylov *plan, int64_t turn) {
 }
 
 static linrail_status minres_begin(linrail_krylov *plan) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     const lr_pass *pass = &plan->pass;
     void *earlier[] = {pass->s, pass->p, pass->t};
     for (size_t vector = 0; vector < LR_COUNT(earlier); vector++)

@@ -27,13 +27,13 @@ static linrail_dense view_of(const linrail_krylov *plan, const lr_device *device
 /* The caller's code never sees the vectors of a halted iteration. */
 static linrail_status fetch_halt(linrail_krylov *plan, const int32_t *halt, int32_t *value) {
     *value = LR_RUNNING;
-    return halt ? lr_fetch(plan->choice.device, value, halt, sizeof *value) : LINRAIL_OK;
+    return halt ? lr_fetch(plan->journal.choice.device, value, halt, sizeof *value) : LINRAIL_OK;
 }
 
 static linrail_status call_back(linrail_krylov *plan, linrail_apply_callback apply, void *data,
                                 void *x, void *y) {
     linrail_context *context = plan->context;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     lr_device *wanted = NULL;
     int64_t bytes = lr_vector_bytes(plan);
     LR_TRY(lr_device_holding(context, "", NULL, plan->options.callback_memory, &wanted));
@@ -62,7 +62,7 @@ static void take_products(linrail_krylov *plan, void *against, void *y) {
     pass.halt = NULL;
     pass.r = against;
     pass.q = y;
-    lr_passes(plan)->take_products(plan->choice.device, &pass);
+    lr_passes(plan)->take_products(plan->journal.choice.device, &pass);
 }
 
 linrail_status lr_apply_operator(linrail_krylov *plan, void *x, void *y, void *against,
@@ -86,8 +86,8 @@ linrail_status lr_apply_operator(linrail_krylov *plan, void *x, void *y, void *a
 /* A preconditioner need not be accurate. */
 static linrail_status solve_directly(linrail_krylov *plan, void *r, void *z) {
     linrail_context *context = plan->context;
-    linrail_dense from = view_of(plan, plan->choice.device, r);
-    linrail_dense to = view_of(plan, plan->choice.device, z);
+    linrail_dense from = view_of(plan, plan->journal.choice.device, r);
+    linrail_dense to = view_of(plan, plan->journal.choice.device, z);
     linrail_status status =
         linrail_direct_solve(plan->options.direct_preconditioner, LINRAIL_PLAIN, &from, &to);
     char cause[LR_MESSAGE_CAPACITY];
@@ -114,7 +114,7 @@ linrail_status lr_precondition(linrail_krylov *plan, void *r, void *z, const int
 }
 
 linrail_status lr_recompute_residual(linrail_krylov *plan) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     const lr_pass *pass = &plan->pass;
     if (plan->apply_operator) {
         LR_TRY(lr_apply_operator(plan, pass->x, pass->r, NULL, NULL));
@@ -131,14 +131,14 @@ linrail_status lr_recompute_residual(linrail_krylov *plan) {
 linrail_status lr_norm(linrail_krylov *plan, void *vector, double *norm) {
     lr_pair square;
     take_products(plan, vector, vector);
-    LR_TRY(
-        lr_fetch(plan->choice.device, &square, plan->pass.iteration->now.products, sizeof square));
+    LR_TRY(lr_fetch(plan->journal.choice.device, &square, plan->pass.iteration->now.products,
+                    sizeof square));
     *norm = square.first < INFINITY ? sqrt(square.first) : INFINITY;
     return LINRAIL_OK;
 }
 
 void lr_scale_exactly(const linrail_krylov *plan, void *values, int64_t count, int exponent) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     while (exponent != 0) {
         int step = (int)lr_max(-LARGEST_STEP, lr_min(LARGEST_STEP, exponent));
         device->vector[plan->view.scalar]->add_multiple(device, (lr_pair){ldexp(1, step), 0},

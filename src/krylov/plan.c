@@ -1,8 +1,6 @@
 /* A Krylov plan's life, and its report. */
 #include "krylov/plan.h"
 
-#include <stdio.h>
-
 #include "direct/plan.h"
 #include "precond/amg/hierarchy.h"
 #include "sparse/view.h"
@@ -68,8 +66,8 @@ void lr_forget_solve(linrail_krylov *plan) {
     plan->result =
         (linrail_krylov_result){.iterations = -1, .trial_iterations = -1, .relative_residual = NAN};
     plan->history.kept = 0;
-    plan->ledger.warning_count = 0;
-    lr_stage_forget(&plan->ledger, "solve");
+    plan->journal.ledger.warning_count = 0;
+    lr_stage_forget(&plan->journal.ledger, "solve");
 }
 
 linrail_status linrail_krylov_create(linrail_context *context,
@@ -87,7 +85,10 @@ linrail_status linrail_krylov_create(linrail_context *context,
     *created = lr_allocate(context, 1, sizeof **created);
     if (!*created)
         return LINRAIL_OUT_OF_MEMORY;
-    **created = (linrail_krylov){.context = context, .options = ours, .asked_method = ours.method};
+    **created = (linrail_krylov){.context = context,
+                                 .journal.context = context,
+                                 .options = ours,
+                                 .asked_method = ours.method};
     lr_forget_solve(*created);
     return LINRAIL_OK;
 }
@@ -100,7 +101,7 @@ void lr_krylov_clear(linrail_krylov *plan) {
     plan->apply_operator = NULL;
     plan->exponent = 0;
     plan->reason[0] = '\0';
-    plan->ledger.stage_count = 0;
+    plan->journal.ledger.stage_count = 0;
 
     lr_forget_solve(plan);
     lr_drop_recording(plan);
@@ -117,18 +118,6 @@ void linrail_krylov_destroy(linrail_krylov *plan) {
     lr_krylov_clear(plan);
     lr_free(plan->context, plan->history.values);
     lr_free(plan->context, plan);
-}
-
-linrail_status lr_krylov_enter(linrail_krylov *plan) {
-    return plan ? lr_enter_call(plan->context, plan->choice.device) : LINRAIL_INVALID_INPUT;
-}
-
-linrail_status lr_krylov_leave(linrail_krylov *plan, linrail_status status) {
-    if (plan) {
-        plan->status = status;
-        snprintf(plan->message, sizeof plan->message, "%s", plan->context->message);
-    }
-    return status;
 }
 
 static linrail_krylov_result result_of(const linrail_krylov *plan) {
@@ -155,7 +144,7 @@ linrail_status linrail_krylov_report(linrail_krylov *plan, linrail_report *repor
     if (!plan)
         return LINRAIL_INVALID_INPUT;
     linrail_krylov_result result = result_of(plan);
-    const linrail_figure figures[LR_KRYLOV_FIGURES] = {
+    const linrail_figure figures[] = {
         lr_text_figure("method", linrail_krylov_method_name(result.method)),
         lr_text_figure("preconditioner", linrail_preconditioner_name(result.preconditioner)),
         lr_text_figure("preconditioner_reason", plan->reason[0] ? plan->reason : NULL),
@@ -166,17 +155,7 @@ linrail_status linrail_krylov_report(linrail_krylov *plan, linrail_report *repor
         lr_count_figure("levels", result.levels),
         lr_real_figure("operator_complexity",
                        plan->has_values ? plan->preconditioner.operator_complexity : NAN)};
-    for (int figure = 0; figure < LR_KRYLOV_FIGURES; figure++) {
-        plan->figures[figure] = figures[figure];
-        plan->figure_list[figure] = &plan->figures[figure];
-    }
-    linrail_report ours = lr_ledger_report(plan->context, &plan->ledger);
-    ours.status = (int32_t)plan->status;
-    ours.message = plan->message;
-    ours.figures = plan->figure_list;
-    ours.figure_count = LR_KRYLOV_FIGURES;
-    lr_report_choice(&plan->choice, plan->view.scalar, &ours);
-    return lr_export_struct(report, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+    return lr_journal_report(&plan->journal, plan->view.scalar, figures, LR_COUNT(figures), report);
 }
 
 linrail_status linrail_iterate(linrail_context *context, const linrail_krylov_options *options,
@@ -190,8 +169,7 @@ linrail_status linrail_iterate(linrail_context *context, const linrail_krylov_op
         status = linrail_krylov_solve(plan, b, x);
     plan->history.kept = 0;
     linrail_krylov_get_result(plan, result);
-    for (int32_t warning = 0; warning < plan->ledger.warning_count; warning++)
-        lr_warn(&context->ledger, "%s", plan->ledger.warnings[warning]);
+    lr_journal_pass_warnings(&plan->journal);
     linrail_krylov_destroy(plan);
     return status;
 }

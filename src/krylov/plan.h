@@ -2,14 +2,13 @@
 #ifndef LR_KRYLOV_PLAN_H
 #define LR_KRYLOV_PLAN_H
 
-#include "backend/choice.h"
+#include "backend/journal.h"
 #include "precond/preconditioner.h"
 #include "sparse/intake.h"
 #include "sparse/operands.h"
 
 enum {
-    LR_MOST_RUNGS = 4,
-    LR_KRYLOV_FIGURES = 9
+    LR_MOST_RUNGS = 4
 };
 
 /* The preconditioners that `auto` may take, from the cheapest up. */
@@ -37,13 +36,12 @@ typedef struct lr_history {
 
 struct linrail_krylov {
     linrail_context *context;
+    lr_journal journal;
     linrail_krylov_options options; /* with the method in use */
     int32_t asked_method;
-    linrail_status status; /* of the latest call */
     bool is_set_up;
     bool has_method; /* and its vectors */
     bool has_values;
-    lr_choice choice;
 
     linrail_sparse view; /* the matrix's description, without its arrays */
     linrail_apply_callback apply_operator;
@@ -73,10 +71,6 @@ struct linrail_krylov {
 
     lr_history history;
     linrail_krylov_result result;
-    char message[LR_MESSAGE_CAPACITY];
-    lr_ledger ledger;
-    linrail_figure figures[LR_KRYLOV_FIGURES];
-    const linrail_figure *figure_list[LR_KRYLOV_FIGURES];
 };
 
 /* The solve of one column, in the plan's scaling. */
@@ -98,7 +92,7 @@ typedef struct lr_run {
 } lr_run;
 
 static inline const lr_krylov_kernels *lr_passes(const linrail_krylov *plan) {
-    return plan->choice.device->krylov[plan->view.scalar];
+    return plan->journal.choice.device->krylov[plan->view.scalar];
 }
 
 static inline int64_t lr_vector_bytes(const linrail_krylov *plan) {
@@ -106,10 +100,6 @@ static inline int64_t lr_vector_bytes(const linrail_krylov *plan) {
 }
 
 /* plan.c */
-
-/* Starts a public call, and ends one, keeping its outcome for the report. */
-linrail_status lr_krylov_enter(linrail_krylov *plan);
-linrail_status lr_krylov_leave(linrail_krylov *plan, linrail_status status);
 
 /* Releases all that a set-up made. */
 void lr_krylov_clear(linrail_krylov *plan);

@@ -17,7 +17,7 @@ static linrail_status choose_device(linrail_krylov *plan, int64_t entries, bool 
     bool has_callback = plan->apply_operator || plan->options.apply_preconditioner;
     bool calls_on_gpu = plan->options.callback_memory == LINRAIL_MEMORY_DEVICE;
     if (has_callback && !calls_on_gpu && context->options.device == LINRAIL_DEVICE_AUTO) {
-        lr_set_choice(&plan->choice, lr_cpu(context), "the callbacks work in host memory");
+        lr_set_choice(&plan->journal.choice, lr_cpu(context), "the callbacks work in host memory");
         return LINRAIL_OK;
     }
     double size = (double)linrail_scalar_size(plan->view.scalar);
@@ -30,11 +30,11 @@ static linrail_status choose_device(linrail_krylov *plan, int64_t entries, bool 
                   .input_bytes = bytes,
                   .serial_steps = 6 * products,
                   .input_on_gpu = is_on_gpu || (has_callback && calls_on_gpu)};
-    return lr_choose_device(context, &job, &plan->choice);
+    return lr_choose_device(context, &job, &plan->journal.choice);
 }
 
 static linrail_status open_device(linrail_krylov *plan) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     plan->store.device = device;
     plan->system = (lr_system){.builder = &plan->builder,
                                .options = &plan->options,
@@ -92,7 +92,7 @@ static linrail_status prepare_method(linrail_krylov *plan) {
 
 static linrail_status take_vectors(linrail_krylov *plan) {
     const int64_t partials = (int64_t)LR_MOST_SUMS * LR_MOST_PARTIALS + 1;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     lr_store *store = &plan->store;
     lr_pass *pass = &plan->pass;
     *pass = (lr_pass){.rows = plan->view.rows,
@@ -112,7 +112,7 @@ static linrail_status take_vectors(linrail_krylov *plan) {
 /* Kept row-major, as the prolongator's entries are. */
 static linrail_status take_null_space(linrail_krylov *plan) {
     const char *name = "near_null_space";
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     lr_operand given;
     LR_TRY(
         lr_import_operand(plan->context, &plan->view, name, plan->options.near_null_space, &given));
@@ -212,7 +212,7 @@ static linrail_status choose_for_matrix(linrail_krylov *plan, const linrail_spar
 }
 
 static linrail_status set_up(linrail_krylov *plan, const linrail_sparse *a) {
-    LR_TRY(lr_krylov_enter(plan));
+    LR_TRY(lr_journal_enter(&plan->journal));
     linrail_context *context = plan->context;
     linrail_sparse view;
     LR_TRY(lr_import_square(context, "a", a, &view));
@@ -222,16 +222,16 @@ static linrail_status set_up(linrail_krylov *plan, const linrail_sparse *a) {
                        view.rows, plan->options.block_size);
     lr_krylov_clear(plan);
     plan->view = lr_without_arrays(view);
-    if (!plan->choice.device)
+    if (!plan->journal.choice.device)
         LR_TRY(choose_for_matrix(plan, &view));
-    linrail_stage stage = lr_stage_begin(context, "setup", plan->choice.device->name);
+    linrail_stage stage = lr_stage_begin(context, "setup", plan->journal.choice.device->name);
     linrail_status status = take_matrix(plan, &view);
-    lr_stage_replace(context, &plan->ledger, stage);
+    lr_stage_replace(context, &plan->journal.ledger, stage);
     return status;
 }
 
 linrail_status linrail_krylov_setup(linrail_krylov *plan, const linrail_sparse *a) {
-    return lr_krylov_leave(plan, set_up(plan, a));
+    return LR_PLAN_CALL(plan, set_up(plan, a));
 }
 
 static linrail_status take_operator(linrail_krylov *plan) {
@@ -245,12 +245,12 @@ static linrail_status take_operator(linrail_krylov *plan) {
              is_automatic ? "an operator has no entries to build one from" : "requested");
     LR_TRY(lr_install_preconditioner(plan, is_automatic ? LINRAIL_PRECONDITIONER_NONE : kind));
     plan->has_values = true;
-    return lr_synchronize(plan->choice.device);
+    return lr_synchronize(plan->journal.choice.device);
 }
 
 static linrail_status set_up_operator(linrail_krylov *plan, int64_t rows, linrail_scalar scalar,
                                       linrail_apply_callback apply, void *data) {
-    LR_TRY(lr_krylov_enter(plan));
+    LR_TRY(lr_journal_enter(&plan->journal));
     linrail_context *context = plan->context;
     int32_t kind = plan->options.preconditioner;
     LR_TRY(lr_check_range(context, "operator", "rows", rows, INT32_MAX - 1));
@@ -266,35 +266,35 @@ static linrail_status set_up_operator(linrail_krylov *plan, int64_t rows, linrai
     plan->view = (linrail_sparse){.rows = rows, .columns = rows, .scalar = (int32_t)scalar};
     plan->apply_operator = apply;
     plan->operator_data = data;
-    if (!plan->choice.device)
+    if (!plan->journal.choice.device)
         LR_TRY(choose_device(plan, rows, false));
-    linrail_stage stage = lr_stage_begin(context, "setup", plan->choice.device->name);
+    linrail_stage stage = lr_stage_begin(context, "setup", plan->journal.choice.device->name);
     linrail_status status = take_operator(plan);
-    lr_stage_replace(context, &plan->ledger, stage);
+    lr_stage_replace(context, &plan->journal.ledger, stage);
     return status;
 }
 
 linrail_status linrail_krylov_setup_operator(linrail_krylov *plan, int64_t rows,
                                              linrail_scalar scalar, linrail_apply_callback apply,
                                              void *data) {
-    return lr_krylov_leave(plan, set_up_operator(plan, rows, scalar, apply, data));
+    return LR_PLAN_CALL(plan, set_up_operator(plan, rows, scalar, apply, data));
 }
 
 static linrail_status set_values(linrail_krylov *plan, const void *values, linrail_memory memory) {
-    LR_TRY(lr_krylov_enter(plan));
+    LR_TRY(lr_journal_enter(&plan->journal));
     linrail_context *context = plan->context;
     if (!plan->is_set_up)
         return LR_FAIL(context, LINRAIL_INVALID_INPUT,
                        "the plan needs a matrix from linrail_krylov_setup first");
     plan->has_values = false;
     lr_forget_solve(plan);
-    linrail_stage stage = lr_stage_begin(context, "setup", plan->choice.device->name);
+    linrail_stage stage = lr_stage_begin(context, "setup", plan->journal.choice.device->name);
     linrail_status status = take_values(plan, values, memory);
-    lr_stage_replace(context, &plan->ledger, stage);
+    lr_stage_replace(context, &plan->journal.ledger, stage);
     return status;
 }
 
 linrail_status linrail_krylov_set_values(linrail_krylov *plan, const void *values,
                                          linrail_memory memory) {
-    return lr_krylov_leave(plan, set_values(plan, values, memory));
+    return LR_PLAN_CALL(plan, set_values(plan, values, memory));
 }

@@ -7,7 +7,7 @@
 
 static linrail_status enter_with_operands(linrail_krylov *plan, const linrail_dense *b,
                                           const linrail_dense *x, lr_run *run) {
-    LR_TRY(lr_krylov_enter(plan));
+    LR_TRY(lr_journal_enter(&plan->journal));
     if (!plan->has_values)
         return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
                        "the plan needs a successful linrail_krylov_setup or "
@@ -102,7 +102,7 @@ static linrail_status solve_columns(lr_run *run) {
         LR_TRY(
             lr_progress(plan->context, "solve", (double)run->column / (double)run->b.view.columns));
         LR_TRY(lr_solve_column(run));
-        LR_TRY(lr_synchronize(plan->choice.device));
+        LR_TRY(lr_synchronize(plan->journal.choice.device));
         take_figures(run);
         if (run->residual <= run->target)
             continue;
@@ -123,34 +123,35 @@ static void watch_aggregates(linrail_krylov *plan) {
     if (!plan->is_refreshed)
         plan->fresh_iterations = iterations;
     else if (has_measure && iterations > lr_max(many_iterations, 3 * plan->fresh_iterations))
-        lr_warn(&plan->ledger, "AMG's aggregates are from earlier values, and now take many more "
-                               "iterations; set the plan up again");
+        lr_warn(&plan->journal.ledger,
+                "AMG's aggregates are from earlier values, and now take many more "
+                "iterations; set the plan up again");
 }
 
 static linrail_status solve(linrail_krylov *plan, const linrail_dense *b, const linrail_dense *x) {
     lr_run run;
     LR_TRY(enter_with_operands(plan, b, x, &run));
     lr_forget_solve(plan);
-    run.stage = lr_stage_begin(plan->context, "solve", plan->choice.device->name);
+    run.stage = lr_stage_begin(plan->context, "solve", plan->journal.choice.device->name);
     bool is_empty = run.b.view.rows == 0 || run.b.view.columns == 0;
     if (is_empty)
         plan->result = (linrail_krylov_result){0};
     linrail_status status = is_empty ? LINRAIL_OK : solve_columns(&run);
-    lr_stage_add(plan->context, &plan->ledger, run.stage);
+    lr_stage_add(plan->context, &plan->journal.ledger, run.stage);
     watch_aggregates(plan);
     return status;
 }
 
 linrail_status linrail_krylov_solve(linrail_krylov *plan, const linrail_dense *b,
                                     const linrail_dense *x) {
-    return lr_krylov_leave(plan, solve(plan, b, x));
+    return LR_PLAN_CALL(plan, solve(plan, b, x));
 }
 
 static linrail_status precondition(linrail_krylov *plan, const linrail_dense *r,
                                    const linrail_dense *z) {
     lr_run run;
     LR_TRY(enter_with_operands(plan, r, z, &run));
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     const lr_pass *pass = &plan->pass;
     bool is_identity = plan->preconditioner.kind == LINRAIL_PRECONDITIONER_NONE;
     for (int64_t column = 0; column < run.b.view.columns && pass->rows > 0; column++) {
@@ -164,5 +165,5 @@ static linrail_status precondition(linrail_krylov *plan, const linrail_dense *r,
 
 linrail_status linrail_krylov_precondition(linrail_krylov *plan, const linrail_dense *r,
                                            const linrail_dense *z) {
-    return lr_krylov_leave(plan, precondition(plan, r, z));
+    return LR_PLAN_CALL(plan, precondition(plan, r, z));
 }

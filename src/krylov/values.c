@@ -105,7 +105,7 @@ linrail_status lr_krylov_take_values(linrail_krylov *plan, const void *values,
     lr_survey survey;
     LR_TRY(lr_values_holder(plan->context, &plan->intake.form, values, memory, &holder));
     LR_TRY(lr_load_values(&plan->builder, &plan->store, &plan->intake, holder, values));
-    LR_TRY(holder == plan->choice.device ? LINRAIL_OK : lr_synchronize(holder));
+    LR_TRY(holder == plan->journal.choice.device ? LINRAIL_OK : lr_synchronize(holder));
     LR_TRY(find_traits(plan, &survey));
     LR_TRY(refuse_unsuited(plan, &survey));
     plan->exponent = choose_exponent(plan, &survey);

@@ -110,8 +110,7 @@ static linrail_status get_scores(linrail_pca *plan, const linrail_dense *scores)
 }
 
 linrail_status linrail_pca_get_scores(linrail_pca *plan, const linrail_dense *scores) {
-    return plan ? lr_journal_leave(&plan->journal, get_scores(plan, scores))
-                : LINRAIL_INVALID_INPUT;
+    return LR_PLAN_CALL(plan, get_scores(plan, scores));
 }
 
 static linrail_status project(linrail_pca *plan, const linrail_rows *x, const linrail_dense *scores,
@@ -156,7 +155,7 @@ linrail_status linrail_pca_report(linrail_pca *plan, linrail_report *report) {
         lr_count_figure("products", is_fitted ? result->products : -1),
         lr_real_figure("residual", is_fitted ? result->residual : NAN),
         lr_real_figure("explained_variance", lr_explained_variance(result))};
-    return lr_journal_report(&plan->journal, figures, LR_COUNT(figures), report);
+    return lr_journal_report(&plan->journal, LINRAIL_FLOAT64, figures, LR_COUNT(figures), report);
 }
 
 static linrail_pca_result without_arrays(const linrail_pca_result *result) {

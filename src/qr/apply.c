@@ -16,7 +16,7 @@ typedef struct application {
 } application;
 
 static linrail_status enter_with_q(linrail_qr *plan) {
-    LR_TRY(lr_qr_enter(plan));
+    LR_TRY(lr_journal_enter(&plan->journal));
     if (plan->has_q)
         return LINRAIL_OK;
     return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
@@ -26,7 +26,7 @@ static linrail_status enter_with_q(linrail_qr *plan) {
 static linrail_stage begin_stage(linrail_qr *plan, const char *name) {
     lr_begin_flows(plan->context);
     lr_clear_faults(plan);
-    return lr_stage_begin(plan->context, name, plan->choice.device->name);
+    return lr_stage_begin(plan->context, name, plan->journal.choice.device->name);
 }
 
 static linrail_status get_q(linrail_qr *plan, const linrail_dense *q) {
@@ -39,12 +39,12 @@ static linrail_status get_q(linrail_qr *plan, const linrail_dense *q) {
 }
 
 linrail_status linrail_qr_get_q(linrail_qr *plan, const linrail_dense *q) {
-    return lr_qr_leave(plan, get_q(plan, q));
+    return LR_PLAN_CALL(plan, get_q(plan, q));
 }
 
 /* One substitution shows how much the inverse of R, with its columns scaled, can magnify. */
 static linrail_status require_full_rank(linrail_qr *plan, lr_dense probe) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     int64_t size = plan->k;
     int64_t scale_bytes = size * (int64_t)sizeof(double);
     int64_t probe_bytes = lr_round_up(size * (int64_t)linrail_scalar_size(plan->scalar), 8);
@@ -74,7 +74,7 @@ static linrail_status require_full_rank(linrail_qr *plan, lr_dense probe) {
 /* conj(Q) B is the conjugate of Q conj(B). */
 static void multiply(linrail_qr *plan, const application *use, lr_dense b, lr_dense y) {
     const lr_dense_kernels *kernels = lr_dense_of(plan);
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     if (use->solves && !use->transposes)
         kernels->substitute(device, &plan->r, true, &b);
     if (use->conjugates && !use->transposes)
@@ -87,7 +87,7 @@ static void multiply(linrail_qr *plan, const application *use, lr_dense b, lr_de
 }
 
 static linrail_status apply_to_all(linrail_qr *plan, const application *use) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     int64_t columns = use->b.block.columns;
     lr_dense both;
     LR_TRY(lr_take_block(plan, LR_QR_SIDES, plan->m + plan->k, columns, &both));
@@ -135,7 +135,7 @@ static linrail_status apply(linrail_qr *plan, linrail_operation operation, const
 
 linrail_status linrail_qr_apply(linrail_qr *plan, linrail_operation operation,
                                 const linrail_dense *b, const linrail_dense *y) {
-    return lr_qr_leave(plan, apply(plan, operation, b, y));
+    return LR_PLAN_CALL(plan, apply(plan, operation, b, y));
 }
 
 static linrail_status solve(linrail_qr *plan, const linrail_dense *b, const linrail_dense *x) {
@@ -149,5 +149,5 @@ static linrail_status solve(linrail_qr *plan, const linrail_dense *b, const linr
 }
 
 linrail_status linrail_qr_solve(linrail_qr *plan, const linrail_dense *b, const linrail_dense *x) {
-    return lr_qr_leave(plan, solve(plan, b, x));
+    return LR_PLAN_CALL(plan, solve(plan, b, x));
 }

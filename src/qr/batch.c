@@ -41,7 +41,7 @@ static lr_dense first_in(lr_dense chunk, const lr_held *one) {
 static linrail_status factor_together(batch *all, lr_batch_job job, bool writes) {
     lr_qr_run *run = &all->run;
     linrail_qr *plan = run->plan;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     bool crosses = run->a.holder != device || run->r.holder != device ||
                    (run->wants_q && all->q.holder != device);
     int64_t step = lr_chunk_lines(plan, plan->m * plan->n,
@@ -91,7 +91,7 @@ static linrail_status run_pass(batch *all, bool writes) {
     linrail_qr *plan = run->plan;
     lr_batch_job job = {
         all->count, run->a.block, run->r.block, all->q.block, plan->faults + LR_BAD_OUTPUT, NULL};
-    int64_t bytes = lr_dense_of(plan)->batch_bytes(plan->choice.device, &job);
+    int64_t bytes = lr_dense_of(plan)->batch_bytes(plan->journal.choice.device, &job);
     plan->result.method = bytes < 0 ? LINRAIL_QR_HOUSEHOLDER : LINRAIL_QR_BATCHED;
     LR_TRY(lr_take_work(plan, bytes, &job.work));
     LR_TRY(bytes < 0 ? factor_singly(all, writes) : factor_together(all, job, writes));
@@ -127,7 +127,7 @@ static linrail_status check_overlaps(batch *all) {
 
 static linrail_status factor_batch(linrail_qr *plan, int64_t count, const linrail_dense *a,
                                    const linrail_dense *r, const linrail_dense *q) {
-    LR_TRY(lr_qr_enter(plan));
+    LR_TRY(lr_journal_enter(&plan->journal));
     if (plan->options.keep_q)
         return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
                        "a batch writes its Q rather than keep it; use a plan without keep_q");
@@ -146,5 +146,5 @@ static linrail_status factor_batch(linrail_qr *plan, int64_t count, const linrai
 
 linrail_status linrail_qr_factor_batch(linrail_qr *plan, int64_t count, const linrail_dense *a,
                                        const linrail_dense *r, const linrail_dense *q) {
-    return lr_qr_leave(plan, factor_batch(plan, count, a, r, q));
+    return LR_PLAN_CALL(plan, factor_batch(plan, count, a, r, q));
 }

@@ -9,7 +9,7 @@ enum {
 
 linrail_status lr_take_block(linrail_qr *plan, int buffer, int64_t rows, int64_t columns,
                              lr_dense *block) {
-    lr_arena measure = {.device = plan->choice.device};
+    lr_arena measure = {.device = plan->journal.choice.device};
     lr_arena_take(&measure, rows * columns, linrail_scalar_size(plan->scalar));
     LR_TRY(lr_buffer_reserve(&plan->buffers[buffer], measure.device, measure.bytes, "the QR plan"));
     *block = lr_packed(plan->buffers[buffer].memory, rows, columns);
@@ -18,19 +18,19 @@ linrail_status lr_take_block(linrail_qr *plan, int buffer, int64_t rows, int64_t
 
 linrail_status lr_take_work(linrail_qr *plan, int64_t bytes, void **work) {
     lr_buffer *buffer = &plan->buffers[LR_QR_WORK];
-    LR_TRY(lr_buffer_reserve(buffer, plan->choice.device, bytes, "the QR plan's work"));
+    LR_TRY(lr_buffer_reserve(buffer, plan->journal.choice.device, bytes, "the QR plan's work"));
     *work = buffer->memory;
     return LINRAIL_OK;
 }
 
 int64_t lr_chunk_lines(const linrail_qr *plan, int64_t length, int64_t bytes) {
-    bytes = lr_min(bytes, lr_device_account(plan->choice.device)->limit / CHUNKS_IN_LIMIT);
+    bytes = lr_min(bytes, lr_device_account(plan->journal.choice.device)->limit / CHUNKS_IN_LIMIT);
     return lr_max(1, bytes / (length * (int64_t)linrail_scalar_size(plan->scalar)));
 }
 
 lr_flow lr_plain_flow(linrail_qr *plan, lr_held whole, int buffer) {
-    bool is_there = whole.holder == plan->choice.device && whole.block.pitch <= INT32_MAX;
-    return (lr_flow){.device = plan->choice.device,
+    bool is_there = whole.holder == plan->journal.choice.device && whole.block.pitch <= INT32_MAX;
+    return (lr_flow){.device = plan->journal.choice.device,
                      .scalar = plan->scalar,
                      .whole = whole,
                      .step = is_there ? whole.block.columns
@@ -84,17 +84,17 @@ linrail_status lr_scatter(linrail_qr *plan, lr_dense from, lr_held to, bool conj
 
 void lr_survey_block(linrail_qr *plan, lr_dense block, double *largest, int fault) {
     lr_dense_survey job = {block, largest, plan->faults + fault, INT64_MAX, block.rows};
-    lr_dense_of(plan)->survey(plan->choice.device, &job);
+    lr_dense_of(plan)->survey(plan->journal.choice.device, &job);
 }
 
 void lr_zero_block(const linrail_qr *plan, lr_dense without_gaps) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     size_t count = (size_t)(without_gaps.rows * without_gaps.columns);
     device->services->zero(device, without_gaps.values, count * linrail_scalar_size(plan->scalar));
 }
 
 linrail_status lr_find_scales(linrail_qr *plan, lr_dense block) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     lr_buffer *scales = &plan->buffers[LR_QR_SCALES];
     int64_t bytes = block.columns * (int64_t)sizeof(double);
     LR_TRY(lr_buffer_reserve(scales, device, bytes, "the columns' scales"));
@@ -105,12 +105,12 @@ linrail_status lr_find_scales(linrail_qr *plan, lr_dense block) {
 }
 
 void lr_clear_faults(linrail_qr *plan) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     device->services->zero(device, plan->faults, sizeof plan->found);
 }
 
 linrail_status lr_read_faults(linrail_qr *plan) {
-    return lr_fetch(plan->choice.device, plan->found, plan->faults, sizeof plan->found);
+    return lr_fetch(plan->journal.choice.device, plan->found, plan->faults, sizeof plan->found);
 }
 
 linrail_status lr_qr_progress(const lr_qr_run *run, double fraction) {

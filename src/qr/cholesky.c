@@ -7,7 +7,7 @@
 #include "qr/plan.h"
 
 static linrail_status run_gram_job(linrail_qr *plan, lr_gram_job job) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     LR_TRY(lr_take_work(plan, lr_dense_of(plan)->gram_bytes(device, &job), &job.work));
     lr_dense_of(plan)->add_gram(device, &job);
     return LINRAIL_OK;
@@ -23,7 +23,7 @@ typedef struct pass {
 
 static void add_square(const linrail_qr *plan, double factor, lr_dense from, double keep,
                        lr_dense to) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     device->vector[plan->scalar]->add_multiple(device, (lr_pair){factor, 0}, from.values, keep,
                                                to.values, plan->n * plan->n);
 }
@@ -58,7 +58,7 @@ static const char *reason_for(int64_t fault) {
 
 static linrail_status factor_gram(lr_qr_run *run, pass sums) {
     linrail_qr *plan = run->plan;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     LR_TRY(lr_visit_rows(run, add_rows, &sums));
     if (sums.has_total)
         add_square(plan, 1, sums.total, 1, sums.job.gram);
@@ -92,7 +92,7 @@ linrail_status lr_run_cholesky(lr_qr_run *run) {
     LR_TRY(plan->fallback_reason ? LINRAIL_OK : factor_gram(run, careful));
     if (plan->fallback_reason)
         return LINRAIL_OK;
-    lr_dense_of(plan)->multiply(plan->choice.device,
+    lr_dense_of(plan)->multiply(plan->journal.choice.device,
                                 &(lr_dense_product){.c = plan->r, .a = second, .b = first});
     lr_copy_dense(plan, (lr_dense_copy){plan->r, plan->r, .is_upper = true});
     plan->q = q;

@@ -67,7 +67,7 @@ static void warn_of_lowered_precision(linrail_qr *plan) {
         bool is_off = strcmp(*setting + strcspn(*setting, "="), "=0") == 0;
         if (!is_off && (strstr(*setting, "NVIDIA_TF32_OVERRIDE=") == *setting ||
                         strstr(*setting, "CUBLAS_EMULATE_") == *setting))
-            lr_warn(&plan->ledger, "%s may make cuBLAS work in another precision; unset it",
+            lr_warn(&plan->journal.ledger, "%s may make cuBLAS work in another precision; unset it",
                     *setting);
     }
 }
@@ -76,22 +76,22 @@ linrail_status lr_begin_factoring(const lr_qr_run *run, int64_t count, linrail_s
     linrail_qr *plan = run->plan;
     plan->has_q = false;
     plan->fallback_reason = NULL;
-    plan->ledger.stage_count = 0;
+    plan->journal.ledger.stage_count = 0;
     double appended =
         2 * lr_flop_weight(plan->scalar) * (double)plan->m * (double)(plan->n * plan->n);
     plan->result.flops = run->appends ? appended : (double)count * lr_qr_flops(plan);
-    if (!plan->choice.device) {
+    if (!plan->journal.choice.device) {
         lr_qr_job job = job_of(run, count);
-        LR_TRY(lr_choose_for_qr(plan->context, &job, &plan->choice));
-        if (!plan->choice.device->is_host)
+        LR_TRY(lr_choose_for_qr(plan->context, &job, &plan->journal.choice));
+        if (!plan->journal.choice.device->is_host)
             warn_of_lowered_precision(plan);
     }
     lr_buffer *small = &plan->buffers[LR_QR_SMALL];
     int64_t bytes = sizeof plan->found + sizeof *plan->overall;
-    LR_TRY(lr_buffer_reserve(small, plan->choice.device, bytes, "the QR plan"));
+    LR_TRY(lr_buffer_reserve(small, plan->journal.choice.device, bytes, "the QR plan"));
     plan->faults = (int64_t *)small->memory;
     plan->overall = (double *)(plan->faults + LR_QR_FAULTS);
-    *stage = lr_stage_begin(plan->context, "factor", plan->choice.device->name);
+    *stage = lr_stage_begin(plan->context, "factor", plan->journal.choice.device->name);
     stage->flops = plan->result.flops;
     lr_begin_flows(plan->context);
     lr_clear_faults(plan);
@@ -100,7 +100,7 @@ linrail_status lr_begin_factoring(const lr_qr_run *run, int64_t count, linrail_s
 
 linrail_status lr_end_stage(linrail_qr *plan, linrail_stage stage, linrail_status status) {
     linrail_status of_copies = lr_end_flows(plan->context);
-    lr_stage_replace(plan->context, &plan->ledger, stage);
+    lr_stage_replace(plan->context, &plan->journal.ledger, stage);
     return status == LINRAIL_OK ? of_copies : status;
 }
 
@@ -117,7 +117,7 @@ static linrail_status write_r(lr_qr_run *run) {
 static bool prefers_householder(const lr_qr_run *run) {
     const linrail_qr *plan = run->plan;
     double bytes = (double)(plan->m * plan->n) * (double)linrail_scalar_size(plan->scalar);
-    return plan->options.method == LINRAIL_QR_AUTO && plan->choice.device->is_host &&
+    return plan->options.method == LINRAIL_QR_AUTO && plan->journal.choice.device->is_host &&
            plan->n > MOST_CPU_CHOLESKY_COLUMNS &&
            4 * bytes < (double)plan->context->host_memory.limit;
 }
@@ -155,7 +155,7 @@ static linrail_status factor_run(lr_qr_run *run) {
 }
 
 static linrail_status factor(linrail_qr *plan, const linrail_dense *a, const linrail_dense *r) {
-    LR_TRY(lr_qr_enter(plan));
+    LR_TRY(lr_journal_enter(&plan->journal));
     lr_qr_run run = {.plan = plan, .wants_q = plan->options.keep_q};
     LR_TRY(lr_import_factor(plan, "a", a, plan->m, plan->n, &run.a));
     LR_TRY(lr_import_r(plan, r, &run.r));
@@ -164,12 +164,12 @@ static linrail_status factor(linrail_qr *plan, const linrail_dense *a, const lin
 }
 
 linrail_status linrail_qr_factor(linrail_qr *plan, const linrail_dense *a, const linrail_dense *r) {
-    return lr_qr_leave(plan, factor(plan, a, r));
+    return LR_PLAN_CALL(plan, factor(plan, a, r));
 }
 
 static linrail_status factor_source(linrail_qr *plan, const linrail_source *a,
                                     const linrail_dense *r) {
-    LR_TRY(lr_qr_enter(plan));
+    LR_TRY(lr_journal_enter(&plan->journal));
     linrail_context *context = plan->context;
     linrail_source source;
     LR_TRY(lr_import_struct(context, "the source", a, &source, sizeof source));
@@ -186,7 +186,7 @@ static linrail_status factor_source(linrail_qr *plan, const linrail_source *a,
 
 linrail_status linrail_qr_factor_source(linrail_qr *plan, const linrail_source *a,
                                         const linrail_dense *r) {
-    return lr_qr_leave(plan, factor_source(plan, a, r));
+    return LR_PLAN_CALL(plan, factor_source(plan, a, r));
 }
 
 static linrail_status extend(lr_qr_run *run) {
@@ -195,13 +195,14 @@ static linrail_status extend(lr_qr_run *run) {
     LR_TRY(lr_gather(plan, run->r, plan->r, false));
     lr_copy_dense(plan, (lr_dense_copy){plan->r, plan->r, .is_upper = true});
     LR_TRY(lr_find_bad_value(plan, plan->options.lq ? "l" : "r",
-                             (lr_held){plan->r, plan->choice.device}, plan->options.lq, 0, 0));
+                             (lr_held){plan->r, plan->journal.choice.device}, plan->options.lq, 0,
+                             0));
     LR_TRY(plan->m > 0 ? lr_run_tsqr(run) : LINRAIL_OK);
     return write_r(run);
 }
 
 static linrail_status append(linrail_qr *plan, const linrail_dense *a, const linrail_dense *r) {
-    LR_TRY(lr_qr_enter(plan));
+    LR_TRY(lr_journal_enter(&plan->journal));
     if (plan->options.keep_q)
         return LR_FAIL(plan->context, LINRAIL_INVALID_INPUT,
                        "appending makes no Q; use a plan without keep_q");
@@ -216,5 +217,5 @@ static linrail_status append(linrail_qr *plan, const linrail_dense *a, const lin
 }
 
 linrail_status linrail_qr_append(linrail_qr *plan, const linrail_dense *a, const linrail_dense *r) {
-    return lr_qr_leave(plan, append(plan, a, r));
+    return LR_PLAN_CALL(plan, append(plan, a, r));
 }

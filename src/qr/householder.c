@@ -3,7 +3,7 @@
 
 /* Powers of two keep the squares in range, and change neither Q nor any digit of R. */
 linrail_status lr_factor_block(linrail_qr *plan, lr_dense a, lr_dense r, bool wants_q) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     if (!device->is_host && a.rows * a.columns > INT32_MAX)
         return LR_FAIL(
             plan->context, LINRAIL_DEVICE_UNAVAILABLE,

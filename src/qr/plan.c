@@ -1,8 +1,6 @@
 /* A QR plan's life, and its report. */
 #include "qr/plan.h"
 
-#include <stdio.h>
-
 #include "sparse/view.h"
 
 const char *linrail_qr_method_name(linrail_qr_method method) {
@@ -55,7 +53,7 @@ linrail_status linrail_qr_create(linrail_context *context, const linrail_qr_opti
     if (created)
         *created = NULL;
     LR_TRY(lr_begin_creating(context, created));
-    linrail_qr plan = {.context = context, .scalar = scalar};
+    linrail_qr plan = {.context = context, .journal.context = context, .scalar = scalar};
     LR_TRY(describe(&plan, options, rows, columns));
     *created = lr_allocate(context, 1, sizeof plan);
     if (!*created)
@@ -73,18 +71,6 @@ void linrail_qr_destroy(linrail_qr *plan) {
     lr_free(plan->context, plan);
 }
 
-linrail_status lr_qr_enter(linrail_qr *plan) {
-    return plan ? lr_enter_call(plan->context, plan->choice.device) : LINRAIL_INVALID_INPUT;
-}
-
-linrail_status lr_qr_leave(linrail_qr *plan, linrail_status status) {
-    if (plan) {
-        plan->status = status;
-        snprintf(plan->message, sizeof plan->message, "%s", plan->context->message);
-    }
-    return status;
-}
-
 linrail_status linrail_qr_get_result(const linrail_qr *plan, linrail_qr_result *result) {
     if (!plan)
         return LINRAIL_INVALID_INPUT;
@@ -96,18 +82,11 @@ linrail_status linrail_qr_get_result(const linrail_qr *plan, linrail_qr_result *
 linrail_status linrail_qr_report(linrail_qr *plan, linrail_report *report) {
     if (!plan)
         return LINRAIL_INVALID_INPUT;
-    plan->figures[0] = lr_text_figure("method", linrail_qr_method_name(plan->result.method));
-    plan->figures[1] = lr_real_figure("flops", plan->result.flops);
-    plan->figures[2] = lr_text_figure("fallback_reason", plan->fallback_reason);
-    for (int figure = 0; figure < LR_QR_FIGURES; figure++)
-        plan->figure_list[figure] = &plan->figures[figure];
-    linrail_report ours = lr_ledger_report(plan->context, &plan->ledger);
-    ours.status = (int32_t)plan->status;
-    ours.message = plan->message;
-    ours.figures = plan->figure_list;
-    ours.figure_count = LR_QR_FIGURES;
-    lr_report_choice(&plan->choice, plan->scalar, &ours);
-    return lr_export_struct(report, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+    const linrail_figure figures[] = {
+        lr_text_figure("method", linrail_qr_method_name(plan->result.method)),
+        lr_real_figure("flops", plan->result.flops),
+        lr_text_figure("fallback_reason", plan->fallback_reason)};
+    return lr_journal_report(&plan->journal, plan->scalar, figures, LR_COUNT(figures), report);
 }
 
 linrail_status linrail_qr_r(linrail_context *context, const linrail_qr_options *options,
@@ -120,8 +99,7 @@ linrail_status linrail_qr_r(linrail_context *context, const linrail_qr_options *
     LR_TRY(linrail_qr_create(context, options, view.rows, view.columns, view.scalar, &plan));
     linrail_status status = linrail_qr_factor(plan, a, r);
     linrail_qr_get_result(plan, result);
-    for (int32_t warning = 0; warning < plan->ledger.warning_count; warning++)
-        lr_warn(&context->ledger, "%s", plan->ledger.warnings[warning]);
+    lr_journal_pass_warnings(&plan->journal);
     linrail_qr_destroy(plan);
     return status;
 }

@@ -3,12 +3,9 @@
 #define LR_QR_PLAN_H
 
 #include "backend/flow.h"
+#include "backend/journal.h"
 #include "qr/choice.h"
 #include <linrail/qr.h>
-
-enum {
-    LR_QR_FIGURES = 3
-};
 
 /* The words that kernels raise. */
 enum {
@@ -35,14 +32,13 @@ enum {
 
 struct linrail_qr {
     linrail_context *context;
+    lr_journal journal;
     linrail_qr_options options;
     int64_t m;
     int64_t n;
     int64_t k;
     linrail_scalar scalar;
-    linrail_status status; /* of the latest call */
     bool has_q;
-    lr_choice choice;
 
     lr_buffer buffers[LR_QR_BUFFERS];
     lr_buffer on_host;
@@ -55,10 +51,6 @@ struct linrail_qr {
 
     linrail_qr_result result;
     const char *fallback_reason;
-    char message[LR_MESSAGE_CAPACITY];
-    lr_ledger ledger;
-    linrail_figure figures[LR_QR_FIGURES];
-    const linrail_figure *figure_list[LR_QR_FIGURES];
 };
 
 /* One factorization. */
@@ -75,11 +67,11 @@ typedef struct lr_qr_run {
 } lr_qr_run;
 
 static inline const lr_dense_kernels *lr_dense_of(const linrail_qr *plan) {
-    return plan->choice.device->dense[plan->scalar];
+    return plan->journal.choice.device->dense[plan->scalar];
 }
 
 static inline void lr_copy_dense(const linrail_qr *plan, lr_dense_copy job) {
-    lr_dense_of(plan)->copy(plan->choice.device, &job);
+    lr_dense_of(plan)->copy(plan->journal.choice.device, &job);
 }
 
 static inline lr_dense lr_columns_of(const linrail_qr *plan, lr_dense block, int64_t first,
@@ -93,10 +85,6 @@ static inline lr_dense lr_rows_from(const linrail_qr *plan, lr_dense block, int6
 }
 
 /* plan.c */
-
-/* Starts a public call, and ends one, keeping its outcome for the report. */
-linrail_status lr_qr_enter(linrail_qr *plan);
-linrail_status lr_qr_leave(linrail_qr *plan, linrail_status status);
 
 /* Of Householder QR, for R alone. */
 double lr_qr_flops(const linrail_qr *plan);

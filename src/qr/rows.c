@@ -12,7 +12,7 @@ enum {
 /* A chunk has at least as many rows as R, which each step must pass over too. */
 int64_t lr_row_step(const lr_qr_run *run) {
     const linrail_qr *plan = run->plan;
-    const lr_device *device = plan->choice.device;
+    const lr_device *device = plan->journal.choice.device;
     int64_t bytes = device->is_host ? CPU_CHUNK_BYTES : GPU_CHUNK_BYTES;
     if (run->a.holder != device)
         bytes = CROSSING_CHUNK_BYTES;

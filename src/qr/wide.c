@@ -28,7 +28,7 @@ static lr_held rest_of(const linrail_qr *plan, lr_held whole) {
 static linrail_status open_flows(streamer *stream) {
     const lr_qr_run *run = stream->run;
     linrail_qr *plan = run->plan;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     int64_t column_bytes = plan->m * (int64_t)linrail_scalar_size(plan->scalar);
     int64_t bytes = run->is_in_place ? STAGED_CHUNK_BYTES : DIRECT_CHUNK_BYTES;
     if (run->a.holder != device || run->r.holder != device)
@@ -46,7 +46,7 @@ static linrail_status open_flows(streamer *stream) {
 
 static linrail_status multiply_scaled(const streamer *stream, lr_dense part, lr_dense *result) {
     linrail_qr *plan = stream->run->plan;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     lr_dense both;
     LR_TRY(lr_take_block(plan, LR_QR_SIDES, plan->m, 2 * part.columns, &both));
     lr_dense scaled = lr_columns_of(plan, both, 0, part.columns);
@@ -72,7 +72,7 @@ static linrail_status multiply_rest(streamer *stream, bool writes) {
         if (stream->scales)
             LR_TRY(multiply_scaled(stream, job.b, &result));
         else
-            lr_dense_of(plan)->multiply(plan->choice.device, &job);
+            lr_dense_of(plan)->multiply(plan->journal.choice.device, &job);
         if (!writes)
             continue;
         if (stream->scales)
@@ -93,7 +93,7 @@ static linrail_status require_no_faults(lr_qr_run *run) {
  * themselves surveyed, as one column of doubles. */
 static linrail_status check_ahead(streamer *stream) {
     linrail_qr *plan = stream->run->plan;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     double largest = 0;
     device->services->zero(device, plan->overall, sizeof largest);
     for (int64_t chunk = 0; chunk < stream->in.chunks; chunk++) {

@@ -65,7 +65,7 @@ static linrail_status choose_device(linrail_triangular *plan) {
     if (lr_gpu_could_win(plan->context, &job))
         LR_TRY(count_levels(plan->context, &plan->pattern.graph, &levels));
     job.serial_steps = 8.0 * levels;
-    return lr_choose_device(plan->context, &job, &plan->choice);
+    return lr_choose_device(plan->context, &job, &plan->journal.choice);
 }
 
 /* T and its transpose have mirrored patterns, so one ranking serves both sweeps. */
@@ -91,7 +91,7 @@ static linrail_status schedule(linrail_triangular *plan) {
 }
 
 static linrail_status move_to_device(linrail_triangular *plan) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     plan->store.device = device;
     plan->resident =
         (lr_resident){.device = device, .pattern = &plan->pattern, .scalar = plan->view.scalar};
@@ -110,7 +110,7 @@ static linrail_status take_pattern(linrail_triangular *plan, const linrail_spars
     LR_TRY(lr_progress(plan->context, "analyze", 0));
     LR_TRY(lr_pattern_create(&plan->pool, view, &plan->pattern));
     LR_TRY(find_triangle(plan));
-    if (!plan->choice.device)
+    if (!plan->journal.choice.device)
         LR_TRY(choose_device(plan));
     LR_TRY(move_to_device(plan));
     return schedule(plan);
@@ -121,8 +121,9 @@ static linrail_status refuse_zero_diagonal(linrail_triangular *plan) {
     double *excess = lr_allocate(plan->context, plan->view.rows, sizeof *excess);
     if (!excess)
         return LINRAIL_OUT_OF_MEMORY;
-    linrail_status status = lr_fetch(plan->choice.device, excess, plan->resident.scaling.excess,
-                                     plan->view.rows * (int64_t)sizeof *excess);
+    linrail_status status =
+        lr_fetch(plan->journal.choice.device, excess, plan->resident.scaling.excess,
+                 plan->view.rows * (int64_t)sizeof *excess);
     int64_t row = 0;
     while (status == LINRAIL_OK && row < plan->view.rows - 1 && excess[row] != 1)
         row++;
@@ -135,7 +136,7 @@ static linrail_status refuse_zero_diagonal(linrail_triangular *plan) {
 }
 
 static linrail_status load_values(linrail_triangular *plan, lr_device *holder, const void *values) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     LR_TRY(lr_resident_load(&plan->resident, holder, values));
     LR_TRY(lr_resident_check_finite(&plan->resident, plan->view.index_base));
     if (!plan->options.unit_diagonal && plan->resident.survey.most[LR_HAS_ZERO_DIAGONAL] > 0)
@@ -147,7 +148,7 @@ static linrail_status load_values(linrail_triangular *plan, lr_device *holder, c
 
 static linrail_status set_values(linrail_triangular *plan, const void *values,
                                  linrail_memory memory) {
-    LR_TRY(lr_triangular_enter(plan));
+    LR_TRY(lr_journal_enter(&plan->journal));
     linrail_context *context = plan->context;
     if (!plan->is_analyzed)
         return LR_FAIL(context, LINRAIL_INVALID_INPUT,
@@ -155,15 +156,15 @@ static linrail_status set_values(linrail_triangular *plan, const void *values,
     plan->has_values = false;
     lr_device *holder = NULL;
     LR_TRY(lr_values_holder(context, &plan->pattern, values, memory, &holder));
-    linrail_stage stage = lr_stage_begin(context, "values", plan->choice.device->name);
+    linrail_stage stage = lr_stage_begin(context, "values", plan->journal.choice.device->name);
     linrail_status status = load_values(plan, holder, values);
-    lr_stage_replace(context, &plan->ledger, stage);
+    lr_stage_replace(context, &plan->journal.ledger, stage);
     plan->has_values = status == LINRAIL_OK;
     return status;
 }
 
 static linrail_status analyze(linrail_triangular *plan, const linrail_sparse *t) {
-    LR_TRY(lr_triangular_enter(plan));
+    LR_TRY(lr_journal_enter(&plan->journal));
     linrail_context *context = plan->context;
     linrail_sparse view;
     LR_TRY(lr_import_square(context, "t", t, &view));
@@ -173,7 +174,7 @@ static linrail_status analyze(linrail_triangular *plan, const linrail_sparse *t)
     stage.seconds = lr_stage_seconds(&context->ledger, "start");
     linrail_status status = take_pattern(plan, &view);
     stage.seconds -= lr_stage_seconds(&context->ledger, "start"); /* a stage of its own */
-    lr_stage_replace(context, &plan->ledger, stage);
+    lr_stage_replace(context, &plan->journal.ledger, stage);
     LR_TRY(status);
     plan->is_analyzed = true;
     bool has_values = view.values || plan->pattern.stored_entries == 0;
@@ -181,10 +182,10 @@ static linrail_status analyze(linrail_triangular *plan, const linrail_sparse *t)
 }
 
 linrail_status linrail_triangular_analyze(linrail_triangular *plan, const linrail_sparse *t) {
-    return lr_triangular_leave(plan, analyze(plan, t));
+    return LR_PLAN_CALL(plan, analyze(plan, t));
 }
 
 linrail_status linrail_triangular_set_values(linrail_triangular *plan, const void *values,
                                              linrail_memory memory) {
-    return lr_triangular_leave(plan, set_values(plan, values, memory));
+    return LR_PLAN_CALL(plan, set_values(plan, values, memory));
 }

@@ -1,8 +1,6 @@
 /* A triangular plan's life, and its report. */
 #include "triangular/plan.h"
 
-#include <stdio.h>
-
 #include "sparse/view.h"
 
 const char *linrail_triangle_name(linrail_triangle triangle) {
@@ -23,17 +21,19 @@ linrail_status linrail_triangular_create(linrail_context *context,
     *created = lr_allocate(context, 1, sizeof **created);
     if (!*created)
         return LINRAIL_OUT_OF_MEMORY;
-    **created = (linrail_triangular){.context = context, .options = ours, .pool.context = context};
+    **created = (linrail_triangular){
+        .context = context, .journal.context = context, .options = ours, .pool.context = context};
     return LINRAIL_OK;
 }
 
 void lr_triangular_clear(linrail_triangular *plan) {
     plan->is_analyzed = false;
     plan->has_values = false;
-    plan->ledger.stage_count = 0;
+    plan->journal.ledger.stage_count = 0;
     plan->awaited.name = NULL;
     if (plan->timer && lr_gpu_is_usable(plan->context))
-        plan->choice.device->services->release_timer(plan->choice.device, plan->timer);
+        plan->journal.choice.device->services->release_timer(plan->journal.choice.device,
+                                                             plan->timer);
     plan->timer = NULL;
     lr_buffer_release(&plan->transit);
     lr_buffer_release(&plan->work);
@@ -48,18 +48,6 @@ void linrail_triangular_destroy(linrail_triangular *plan) {
         return;
     lr_triangular_clear(plan);
     lr_free(plan->context, plan);
-}
-
-linrail_status lr_triangular_enter(linrail_triangular *plan) {
-    return plan ? lr_enter_call(plan->context, plan->choice.device) : LINRAIL_INVALID_INPUT;
-}
-
-linrail_status lr_triangular_leave(linrail_triangular *plan, linrail_status status) {
-    if (plan) {
-        plan->status = status;
-        snprintf(plan->message, sizeof plan->message, "%s", plan->context->message);
-    }
-    return status;
 }
 
 static linrail_triangular_result result_of(const linrail_triangular *plan) {
@@ -83,17 +71,10 @@ linrail_status linrail_triangular_report(linrail_triangular *plan, linrail_repor
         return LINRAIL_INVALID_INPUT;
     linrail_triangular_result result = result_of(plan);
     const char *triangle = linrail_triangle_name(result.triangle);
-    plan->figures[0] = lr_text_figure("triangle", plan->is_analyzed ? triangle : NULL);
-    plan->figures[1] = lr_count_figure("levels", result.levels);
-    for (int figure = 0; figure < LR_TRIANGULAR_FIGURES; figure++)
-        plan->figure_list[figure] = &plan->figures[figure];
-    linrail_report ours = lr_ledger_report(plan->context, &plan->ledger);
-    ours.status = (int32_t)plan->status;
-    ours.message = plan->message;
-    ours.figures = plan->figure_list;
-    ours.figure_count = LR_TRIANGULAR_FIGURES;
-    lr_report_choice(&plan->choice, plan->view.scalar, &ours);
-    return lr_export_struct(report, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+    const linrail_figure figures[] = {
+        lr_text_figure("triangle", plan->is_analyzed ? triangle : NULL),
+        lr_count_figure("levels", result.levels)};
+    return lr_journal_report(&plan->journal, plan->view.scalar, figures, LR_COUNT(figures), report);
 }
 
 linrail_status linrail_trisolve(linrail_context *context, const linrail_triangular_options *options,

@@ -2,24 +2,22 @@
 #ifndef LR_TRIANGULAR_PLAN_H
 #define LR_TRIANGULAR_PLAN_H
 
-#include "backend/choice.h"
+#include "backend/journal.h"
 #include "sparse/resident.h"
 #include "triangular/sweep.h"
 #include <linrail/triangular.h>
 
 enum {
-    LR_SWEEPS = 2, /* T's, and its transpose's */
-    LR_TRIANGULAR_FIGURES = 2
+    LR_SWEEPS = 2 /* T's, and its transpose's */
 };
 
 struct linrail_triangular {
     linrail_context *context;
+    lr_journal journal;
     linrail_triangular_options options;
-    linrail_status status; /* of the latest call */
     bool is_analyzed;
     bool has_values;
     bool is_lower;
-    lr_choice choice;
 
     linrail_sparse view; /* the analyzed matrix's description, without its arrays */
     lr_pool pool;
@@ -33,18 +31,7 @@ struct linrail_triangular {
 
     void *timer;           /* if solves need not be waited for */
     linrail_stage awaited; /* the latest of them; without a name if there is none */
-
-    char message[LR_MESSAGE_CAPACITY];
-    lr_ledger ledger;
-    linrail_figure figures[LR_TRIANGULAR_FIGURES];
-    const linrail_figure *figure_list[LR_TRIANGULAR_FIGURES];
 };
-
-/* Starts a public call. */
-linrail_status lr_triangular_enter(linrail_triangular *plan);
-
-/* Ends one, keeping its outcome for the report. */
-linrail_status lr_triangular_leave(linrail_triangular *plan, linrail_status status);
 
 /* Releases all that an analysis made. */
 void lr_triangular_clear(linrail_triangular *plan);
@@ -54,7 +41,7 @@ int64_t lr_triangular_work_bytes(const linrail_triangular *plan, int64_t width, 
 
 static inline const lr_triangular_kernels *
 lr_triangular_kernels_of(const linrail_triangular *plan) {
-    return plan->choice.device->triangular[plan->view.scalar];
+    return plan->journal.choice.device->triangular[plan->view.scalar];
 }
 
 #endif

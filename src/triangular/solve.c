@@ -25,7 +25,7 @@ int64_t lr_triangular_work_bytes(const linrail_triangular *plan, int64_t width, 
 /* Fewer columns share a pass where memory is short. */
 static linrail_status take_work(solver *solve) {
     linrail_triangular *plan = solve->plan;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     bool ferries = solve->b.holder != device || solve->x.holder != device;
     int64_t room = plan->work.bytes + lr_account_room(lr_device_account(device));
     solve->width = lr_min(solve->b.view.columns, device->is_host ? device->units : MOST_COLUMNS);
@@ -41,7 +41,7 @@ static linrail_status take_work(solver *solve) {
 
 static linrail_status ferry(solver *solve, const lr_operand *side, int64_t first, int64_t width) {
     linrail_triangular *plan = solve->plan;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     int64_t bytes = plan->view.rows * (int64_t)linrail_scalar_size(plan->view.scalar);
     for (int64_t column = 0; column < width && side->holder != device; column++) {
         char *own = (char *)solve->ferried.values + column * bytes;
@@ -54,7 +54,7 @@ static linrail_status ferry(solver *solve, const lr_operand *side, int64_t first
 
 static linrail_status solve_columns(solver *solve) {
     linrail_triangular *plan = solve->plan;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     int64_t columns = solve->b.view.columns;
     if (columns == 0 || plan->view.rows == 0)
         return LINRAIL_OK;
@@ -78,7 +78,7 @@ static linrail_status solve_columns(solver *solve) {
 /* Its stage gets its time from the device's timer, once the plan is waited for. */
 static linrail_status solve_later(solver *solve, linrail_stage stage) {
     linrail_triangular *plan = solve->plan;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     device->services->press_timer(device, plan->timer, false);
     LR_TRY(solve_columns(solve));
     device->services->press_timer(device, plan->timer, true);
@@ -88,9 +88,9 @@ static linrail_status solve_later(solver *solve, linrail_stage stage) {
 
 static linrail_status solve_system(linrail_triangular *plan, linrail_operation operation,
                                    const linrail_dense *b, const linrail_dense *x) {
-    LR_TRY(lr_triangular_enter(plan));
+    LR_TRY(lr_journal_enter(&plan->journal));
     linrail_context *context = plan->context;
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     if (!plan->has_values)
         return LR_FAIL(context, LINRAIL_INVALID_INPUT,
                        "the plan needs values first, from linrail_triangular_analyze or "
@@ -106,18 +106,18 @@ static linrail_status solve_system(linrail_triangular *plan, linrail_operation o
         return solve_later(&solve, stage);
     LR_TRY(solve_columns(&solve));
     LR_TRY(lr_synchronize(device));
-    lr_stage_replace(context, &plan->ledger, stage);
+    lr_stage_replace(context, &plan->journal.ledger, stage);
     return LINRAIL_OK;
 }
 
 linrail_status linrail_triangular_solve(linrail_triangular *plan, linrail_operation operation,
                                         const linrail_dense *b, const linrail_dense *x) {
-    return lr_triangular_leave(plan, solve_system(plan, operation, b, x));
+    return LR_PLAN_CALL(plan, solve_system(plan, operation, b, x));
 }
 
 static linrail_status await_solves(linrail_triangular *plan) {
-    LR_TRY(lr_triangular_enter(plan));
-    lr_device *device = plan->choice.device;
+    LR_TRY(lr_journal_enter(&plan->journal));
+    lr_device *device = plan->journal.choice.device;
     linrail_stage stage = plan->awaited;
     plan->awaited.name = NULL;
     LR_TRY(device ? lr_synchronize(device) : LINRAIL_OK);
@@ -126,10 +126,10 @@ static linrail_status await_solves(linrail_triangular *plan) {
     stage.seconds = device->services->timer_seconds(device, plan->timer);
     stage.bytes_to_device = 0;
     stage.bytes_to_host = 0;
-    lr_stage_enter(&plan->ledger, stage);
+    lr_stage_enter(&plan->journal.ledger, stage);
     return LINRAIL_OK;
 }
 
 linrail_status linrail_triangular_wait(linrail_triangular *plan) {
-    return lr_triangular_leave(plan, await_solves(plan));
+    return LR_PLAN_CALL(plan, await_solves(plan));
 }

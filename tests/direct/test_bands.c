@@ -81,7 +81,7 @@ static banded factor_by_bands(const solver *s, int32_t band_tiles) {
     const linrail_direct *plan = s->plan;
     banded job = {s->context,
                   &plan->tree,
-                  plan->choice.device,
+                  plan->journal.choice.device,
                   lr_plan_kernels(plan),
                   plan->factors,
                   lr_factor_scalar(plan),

@@ -367,7 +367,7 @@ static void a_factorization_that_stops_half_way_can_be_repeated(void **state) {
     linrail_context *context = *state;
     solver whole = ordered_once(context, cube(), (linrail_direct_options){.skip_refinement = 1});
     room_range range = range_of(&whole);
-    lr_device *gpu = whole.plan->choice.device;
+    lr_device *gpu = whole.plan->journal.choice.device;
     mishap.services = gpu->services;
     lr_device_services services = *gpu->services;
     services.pin = pin_until_mishap;

@@ -125,7 +125,7 @@ linrail_status lr_factor_banded(linrail_direct *plan, const lr_part *part, lr_pa
                          .part = part,
                          .front = &plan->tree.fronts[part->first],
                          .kernels = lr_plan_kernels(plan)->bands,
-                         .device = plan->choice.device,
+                         .device = plan->journal.choice.device,
                          .factors = plan->factors,
                          .tile = lr_plan_kernels(plan)->shape.tile,
                          .passing = {lr_hybrid_slot(plan, 1), plan->hybrid.parts.sizes.slot}};

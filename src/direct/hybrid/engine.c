@@ -47,9 +47,9 @@ static int64_t kept_bytes(const linrail_direct *plan) {
 static linrail_status place(linrail_direct *plan) {
     lr_hybrid *hybrid = &plan->hybrid;
     const lr_front_tree *tree = &plan->tree;
-    LR_TRY(lr_place_fronts_finely(&plan->tree_pool, shape_of(plan), plan->choice.device->units,
-                                  plan->schedule.panel_entries / FEWEST_SUBTREES, &plan->tree,
-                                  &plan->schedule));
+    LR_TRY(lr_place_fronts_finely(
+        &plan->tree_pool, shape_of(plan), plan->journal.choice.device->units,
+        plan->schedule.panel_entries / FEWEST_SUBTREES, &plan->tree, &plan->schedule));
     plan->needs.update_vector_rows = tree->update_row_count;
     hybrid->most_band_counters = 0;
     for (int32_t index = 0; index < tree->front_count; index++)
@@ -92,7 +92,7 @@ static linrail_status start(linrail_direct *plan) {
     LR_TRY(lr_buffer_reserve(&hybrid->solve_storage, lr_cpu(plan->context),
                              lr_hybrid_solve_bytes(plan), "solving on the host"));
     linrail_status status =
-        lr_depot_open(&hybrid->depot, plan->choice.device, kept_bytes(plan), "the factors");
+        lr_depot_open(&hybrid->depot, plan->journal.choice.device, kept_bytes(plan), "the factors");
     if (status != LINRAIL_OK) {
         release(plan);
         return status;
@@ -141,7 +141,7 @@ static linrail_status factor(linrail_direct *plan) {
         LR_TRY(part->is_banded ? lr_factor_banded(plan, part, &pace)
                                : factor_part(plan, part, index % 2, &pace));
     }
-    return lr_synchronize(plan->choice.device);
+    return lr_synchronize(plan->journal.choice.device);
 }
 
 const lr_engine lr_hybrid_engine = {place,  lay_out, list, start, factor, lr_hybrid_substitute,

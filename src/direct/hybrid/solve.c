@@ -29,7 +29,7 @@ int64_t lr_hybrid_solve_bytes(const linrail_direct *plan) {
 }
 
 static linrail_status solve_on_host(linrail_direct *plan, const lr_front_solve *job) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     lr_device *host = lr_cpu(plan->context);
     int64_t bytes = lr_factor_bytes(plan, plan->size);
     host_solve own = lay_out(plan, &(lr_arena){host, plan->hybrid.solve_storage.memory, 0});
@@ -45,14 +45,14 @@ static void stream_to_device(linrail_direct *plan, const lr_front_solve *job) {
     lr_factors view = plan->factors;
     view.panels = plan->hybrid.depot.memory;
     view.panel_entries = plan->schedule.panel_entries;
-    lr_plan_kernels(plan)->solve(plan->choice.device, &view, job);
+    lr_plan_kernels(plan)->solve(plan->journal.choice.device, &view, job);
     plan->context->bytes_to_device += 2 * lr_factor_bytes(plan, plan->schedule.read_entries);
 }
 
 /* The two routes round differently, so the machine's cores decide, and not the threads in use. */
 void lr_choose_hybrid_solves(linrail_direct *plan) {
     double advantage = lr_host_reading_advantage(lr_machine_processors());
-    if (!plan->choice.device->maps_pinned_memory)
+    if (!plan->journal.choice.device->maps_pinned_memory)
         plan->needs.most_single_columns = INT32_MAX;
     else if (lr_plan_kernels(plan)->shape.inverts_diagonal)
         plan->needs.most_single_columns = (int32_t)ceil(advantage) - 1;

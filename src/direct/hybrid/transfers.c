@@ -19,7 +19,7 @@ static lr_lines_copy one_line(const linrail_direct *plan, bool is_inward, char *
 
 static void move_stack(linrail_direct *plan, bool to_stack, int64_t first, int64_t count,
                        lr_halves other) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     const lr_parts *parts = &plan->hybrid.parts;
     int64_t on_device = lr_max(0, lr_min(count, parts->sizes.stack - first));
     int64_t host_entries = parts->highest_stack - parts->sizes.stack;
@@ -54,7 +54,7 @@ static char *host_panel_entry(const linrail_direct *plan, int half, int64_t entr
 
 /* The next part takes the other slot, so it waits only for the copy before this one. */
 void lr_store_panels(linrail_direct *plan, int64_t first, int64_t end, lr_halves from) {
-    lr_device *device = plan->choice.device;
+    lr_device *device = plan->journal.choice.device;
     device->services->follow(device, LR_DOWN_LANE, LR_WORK_LANE);
     device->services->follow(device, LR_WORK_LANE, LR_DOWN_LANE);
     for (int half = 0; half < panel_halves(plan); half++) {
