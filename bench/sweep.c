@@ -40,7 +40,7 @@ static linrail_context *warm_context(linrail_device_kind device) {
     linrail_qr_options options = {.struct_size = sizeof options, .expected_calls = INT32_MAX};
     problem large = {0};
     find_series("qr-square")->make(&large, device == LINRAIL_DEVICE_CPU ? 100 : 4000);
-    linrail_status status = linrail_qr_r(context, &options, &large.dense, &large.output);
+    linrail_status status = linrail_qr_r(context, &options, &large.dense, &large.output, NULL);
     require(status == LINRAIL_OK, linrail_context_message(context));
     free_problem(&large);
     return context;

@@ -51,10 +51,12 @@ typedef struct builder {
 } builder;
 
 static builder begin_sparse(problem *made, int64_t rows, int64_t columns, int64_t most_in_a_row) {
-    builder rest = {allocate(rows + 1, sizeof(int32_t)), allocate(rows * most_in_a_row, sizeof(int32_t)),
+    builder rest = {allocate(rows + 1, sizeof(int32_t)),
+                    allocate(rows * most_in_a_row, sizeof(int32_t)),
                     allocate(rows * most_in_a_row, sizeof(double)), 0};
     rest.offsets[0] = 0;
-    made->sparse = (linrail_sparse){sizeof(linrail_sparse), rows, columns, rest.offsets, rest.indices, .values = rest.values};
+    made->sparse = (linrail_sparse){sizeof(linrail_sparse), rows,         columns,
+                                    rest.offsets,           rest.indices, .values = rest.values};
     return rest;
 }
 
@@ -118,8 +120,9 @@ static void make_square(problem *made, int64_t size) {
 
 static void make_outputs(problem *made, int64_t rows) {
     made->output = blank(rows, COMPONENTS, LINRAIL_FLOAT64);
-    made->neighbors = (linrail_neighbors){sizeof(linrail_neighbors), rows, K, allocate(rows * K, sizeof(int32_t)),
-                                          .distances = allocate(rows * K, sizeof(double))};
+    made->neighbors =
+        (linrail_neighbors){sizeof(linrail_neighbors), rows, K, allocate(rows * K, sizeof(int32_t)),
+                            .distances = allocate(rows * K, sizeof(double))};
 }
 
 /* Rows of falling spread from column to column. */
@@ -180,7 +183,8 @@ static linrail_status run_cg(linrail_context *context, const problem *given) {
 }
 
 static linrail_status run_gmres(linrail_context *context, const problem *given) {
-    linrail_krylov_options options = {.struct_size = sizeof options, .method = LINRAIL_KRYLOV_GMRES};
+    linrail_krylov_options options = {.struct_size = sizeof options,
+                                      .method = LINRAIL_KRYLOV_GMRES};
     return linrail_iterate(context, &options, &given->sparse, &given->dense, &given->output, NULL);
 }
 
@@ -196,7 +200,7 @@ static linrail_status run_triangular(linrail_context *context, const problem *gi
 }
 
 static linrail_status run_qr(linrail_context *context, const problem *given) {
-    return linrail_qr_r(context, NULL, &given->dense, &given->output);
+    return linrail_qr_r(context, NULL, &given->dense, &given->output, NULL);
 }
 
 static linrail_rows rows_of(const problem *given) {
@@ -207,12 +211,12 @@ static linrail_rows rows_of(const problem *given) {
 
 static linrail_status run_pca(linrail_context *context, const problem *given) {
     linrail_rows rows = rows_of(given);
-    return linrail_pca_scores(context, NULL, &rows, &given->output);
+    return linrail_principal_components(context, NULL, &rows, &given->output, NULL);
 }
 
 static linrail_status run_knn(linrail_context *context, const problem *given) {
     linrail_rows rows = rows_of(given);
-    return linrail_knn_neighbors(context, NULL, &rows, &given->neighbors);
+    return linrail_nearest_neighbors(context, NULL, &rows, &given->neighbors, NULL);
 }
 
 static linrail_status run_graph(linrail_context *context, const problem *given) {
@@ -239,14 +243,21 @@ static linrail_status run_cells(linrail_context *context, const problem *given) 
 
 const series *find_series(const char *name) {
     static const series all[] = {
-        {"cholesky-2d", make_plane, run_direct}, {"cholesky-3d", make_cube, run_direct},
-        {"lu-3d", make_convection, run_direct},  {"cg-2d", make_plane, run_cg},
-        {"cg-3d", make_cube, run_cg},            {"gmres-3d", make_convection, run_gmres},
+        {"cholesky-2d", make_plane, run_direct},
+        {"cholesky-3d", make_cube, run_direct},
+        {"lu-3d", make_convection, run_direct},
+        {"cg-2d", make_plane, run_cg},
+        {"cg-3d", make_cube, run_cg},
+        {"gmres-3d", make_convection, run_gmres},
         {"triangular", make_triangle, run_triangular},
-        {"qr-tall", make_tall, run_qr},          {"qr-wide", make_wide, run_qr},
-        {"qr-square", make_square, run_qr},      {"pca-dense", make_table, run_pca},
-        {"pca-sparse", make_selected_counts, run_pca}, {"knn", make_points, run_knn},
-        {"graph", make_ring, run_graph},         {"cells", make_counts, run_cells},
+        {"qr-tall", make_tall, run_qr},
+        {"qr-wide", make_wide, run_qr},
+        {"qr-square", make_square, run_qr},
+        {"pca-dense", make_table, run_pca},
+        {"pca-sparse", make_selected_counts, run_pca},
+        {"knn", make_points, run_knn},
+        {"graph", make_ring, run_graph},
+        {"cells", make_counts, run_cells},
     };
     for (size_t index = 0; index < sizeof all / sizeof *all; index++)
         if (strcmp(all[index].name, name) == 0)
