@@ -125,3 +125,8 @@ linrail_status lr_synchronize(lr_device *device) {
                           failure);
     return lr_failure(device->context);
 }
+
+linrail_status lr_enter_call(linrail_context *context, lr_device *device) {
+    lr_clear_failure(context);
+    return device && !device->is_host ? lr_require_gpu(context, &device) : LINRAIL_OK;
+}

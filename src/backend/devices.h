@@ -44,6 +44,9 @@ linrail_status lr_device_holding(linrail_context *context, const char *name, con
 /* Waits for the device, and returns any failure of its work or of the running call. */
 linrail_status lr_synchronize(lr_device *device);
 
+/* Starts a public call on a plan, whose device may be NULL yet. */
+linrail_status lr_enter_call(linrail_context *context, lr_device *device);
+
 lr_account *lr_device_account(lr_device *device);
 
 /* Pinned host memory, charged to the host. A failure is recorded, and gives NULL. */

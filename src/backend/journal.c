@@ -3,9 +3,7 @@
 #include <stdio.h>
 
 linrail_status lr_journal_enter(lr_journal *journal) {
-    lr_device *device = journal->choice.device;
-    lr_clear_failure(journal->context);
-    return device && !device->is_host ? lr_require_gpu(journal->context, &device) : LINRAIL_OK;
+    return lr_enter_call(journal->context, journal->choice.device);
 }
 
 /* No memory of the caller's may be in use once a call has returned, even after a failure. */
