@@ -124,6 +124,14 @@ void prepare_kernels(lr_device *device) {
     launch(device, do_nothing, {1, 1});
 }
 
+/* The failure may be that of other CUDA code in the process. */
+bool explains_loss(lr_device *device, char *why_not, size_t capacity) {
+    const char *cause = CUDA_SERVICES.why_lost(device);
+    if (cause)
+        snprintf(why_not, capacity, "the GPU failed earlier: %s; %s", cause, LR_RESTART_ADVICE);
+    return cause;
+}
+
 } // namespace
 
 extern "C" bool linrail_plugin_open(int seam_version, char *why_not, size_t capacity, int index,
@@ -135,7 +143,7 @@ extern "C" bool linrail_plugin_open(int seam_version, char *why_not, size_t capa
         return false;
     }
     index = index < 0 ? wrapped_index(-1 - index) : index;
-    if (!is_usable(index, why_not, capacity))
+    if (explains_loss(device, why_not, capacity) || !is_usable(index, why_not, capacity))
         return false;
     Gpu *gpu = new (std::nothrow) Gpu();
     if (!gpu) {
@@ -150,7 +158,8 @@ extern "C" bool linrail_plugin_open(int seam_version, char *why_not, size_t capa
     create_pool(device);
     prepare_kernels(device);
     if (const char *failure = CUDA_SERVICES.synchronize(device)) {
-        snprintf(why_not, capacity, "cuda:%d did not start: %s", index, failure);
+        if (!explains_loss(device, why_not, capacity))
+            snprintf(why_not, capacity, "cuda:%d did not start: %s", index, failure);
         CUDA_SERVICES.close(device);
         return false;
     }

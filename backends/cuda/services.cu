@@ -1,4 +1,5 @@
 /* The device's services: memory, copies, waiting, recordings and timers. */
+#include <atomic>
 #include <cstring>
 #include <new>
 #include <utility>
@@ -6,6 +7,51 @@
 #include "runtime.cuh"
 
 namespace {
+
+/* After these, CUDA's reference says, the process must be started again. It is silent on the first
+ * two, but memory that is known to be corrupt is not to be computed with. */
+bool is_sticky(cudaError_t status) {
+    switch (status) {
+    case cudaErrorECCUncorrectable:
+    case cudaErrorNvlinkUncorrectable:
+    case cudaErrorIllegalAddress:
+    case cudaErrorLaunchTimeout:
+    case cudaErrorAssert:
+    case cudaErrorHardwareStackError:
+    case cudaErrorIllegalInstruction:
+    case cudaErrorMisalignedAddress:
+    case cudaErrorInvalidAddressSpace:
+    case cudaErrorInvalidPc:
+    case cudaErrorLaunchFailure:
+    case cudaErrorMpsClientTerminated:
+    case cudaErrorExternalDevice:
+#if CUDART_VERSION >= 12080
+    case cudaErrorContained:
+    case cudaErrorTensorMemoryLeak:
+#endif
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* It belongs to the process, as the CUDA context that it ruins does. */
+std::atomic<cudaError_t> sticky_failure{cudaSuccess};
+
+cudaError_t noted(cudaError_t status) {
+    cudaError_t none = cudaSuccess;
+    if (is_sticky(status))
+        sticky_failure.compare_exchange_strong(none, status);
+    return status;
+}
+
+/* Also serves a device that has not been opened. */
+const char *why_lost(lr_device *device) {
+    if (const Gpu *gpu = static_cast<Gpu *>(device->state))
+        noted(gpu->failure);
+    cudaError_t status = sticky_failure;
+    return status == cudaSuccess ? nullptr : cudaGetErrorString(status);
+}
 
 void close_device(lr_device *device) {
     release_vendor(device);
@@ -50,11 +96,13 @@ void copy(lr_device *device, void *to, const void *from, size_t bytes) {
 
 const char *synchronize(lr_device *device) {
     CurrentGpu gpu(device);
-    gpu->check(cudaStreamSynchronize(gpu->stream));
+    gpu->check(noted(cudaStreamSynchronize(gpu->stream)));
     for (cudaStream_t lane : gpu->copy_lanes)
         if (lane && gpu->has_copied)
-            gpu->check(cudaStreamSynchronize(lane));
+            gpu->check(noted(cudaStreamSynchronize(lane)));
     gpu->has_copied = false;
+    if (const char *cause = why_lost(device))
+        return cause;
     memcpy(gpu->reported_failure, gpu->vendor_failure, sizeof gpu->vendor_failure);
     gpu->vendor_failure[0] = '\0';
     cudaError_t failure = gpu->failure;
@@ -71,7 +119,7 @@ const char *synchronize(lr_device *device) {
 
 /* A failed allocation must not be taken for the failure of the next launch. */
 void *unless_failed(cudaError_t status, void *memory) {
-    if (status == cudaSuccess)
+    if (noted(status) == cudaSuccess)
         return memory;
     cudaGetLastError();
     return nullptr;
@@ -294,4 +342,5 @@ const lr_device_services CUDA_SERVICES = {close_device,
                                           copy_lines,
                                           follow,
                                           pin,
-                                          unpin};
+                                          unpin,
+                                          why_lost};

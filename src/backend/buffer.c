@@ -19,10 +19,11 @@ static char *allocate_on_gpu(lr_device *gpu, int64_t bytes, const char *purpose)
     if (memory)
         return memory;
     lr_account_refund(account, bytes);
-    lr_record_failure(gpu->context, LINRAIL_OUT_OF_MEMORY,
-                      "%s needs %s of GPU memory, but %s has only %s free", purpose,
-                      lr_size_text(bytes).text, gpu->name,
-                      lr_size_text(gpu->services->free_bytes(gpu)).text);
+    if (lr_check_gpu(gpu) == LINRAIL_OK)
+        lr_record_failure(gpu->context, LINRAIL_OUT_OF_MEMORY,
+                          "%s needs %s of GPU memory, but %s has only %s free", purpose,
+                          lr_size_text(bytes).text, gpu->name,
+                          lr_size_text(gpu->services->free_bytes(gpu)).text);
     return NULL;
 }
 
@@ -36,7 +37,7 @@ linrail_status lr_buffer_reserve(lr_buffer *buffer, lr_device *device, int64_t b
     char *memory = device->is_host ? lr_allocate(device->context, bytes, 1)
                                    : allocate_on_gpu(device, bytes, purpose);
     if (!memory)
-        return LINRAIL_OUT_OF_MEMORY;
+        return lr_refusal(device->context);
     *buffer = (lr_buffer){.device = device, .memory = memory, .bytes = bytes};
     return LINRAIL_OK;
 }
@@ -45,7 +46,7 @@ void lr_buffer_release(lr_buffer *buffer) {
     lr_device *device = buffer->device;
     if (device && device->is_host) {
         lr_free(device->context, buffer->memory);
-    } else if (device && lr_gpu_is_usable(device->context)) {
+    } else if (device && lr_gpu_is_ours(device->context)) {
         device->services->release(device, buffer->memory);
         lr_account_refund(lr_device_account(device), buffer->bytes);
     }

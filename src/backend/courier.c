@@ -19,7 +19,7 @@ linrail_status lr_courier_open(lr_device *gpu) {
     lr_courier *courier = courier_of(gpu);
     if (!courier->ring)
         courier->ring = lr_take_pinned(gpu, RING_BYTES);
-    return courier->ring ? LINRAIL_OK : LINRAIL_OUT_OF_MEMORY;
+    return courier->ring ? LINRAIL_OK : lr_refusal(gpu->context);
 }
 
 void lr_courier_close(lr_device *gpu) {

@@ -50,10 +50,10 @@ static char *chunk_start(const lr_depot *depot, int64_t chunk) {
 
 void lr_depot_close(lr_depot *depot) {
     lr_device *gpu = depot->gpu;
-    bool is_usable = gpu && lr_gpu_is_usable(gpu->context);
-    if (is_usable)
+    bool is_ours = gpu && lr_gpu_is_ours(gpu->context);
+    if (is_ours && lr_gpu_is_usable(gpu->context))
         lr_synchronize(gpu);
-    for (int64_t chunk = 0; is_usable && chunk < chunk_count(depot->bytes); chunk++)
+    for (int64_t chunk = 0; is_ours && chunk < chunk_count(depot->bytes); chunk++)
         if (depot->states[chunk] == PINNED)
             gpu->services->unpin(gpu, chunk_start(depot, chunk));
     lr_buffer_release(&depot->storage);
@@ -88,7 +88,7 @@ static bool pin(lr_depot *depot, int64_t chunk) {
     }
     if (is_pinned)
         depot->states[chunk] = PINNED;
-    else
+    else if (lr_check_gpu(gpu) == LINRAIL_OK)
         lr_record_failure(gpu->context, LINRAIL_OUT_OF_MEMORY,
                           "the system refused to pin %s of host memory",
                           lr_size_text(depot->bytes).text);

@@ -9,7 +9,7 @@
 #include <linrail/context.h>
 
 enum {
-    LR_SEAM_VERSION = 5, /* raise it with any change to a struct or table of the seam */
+    LR_SEAM_VERSION = 6, /* raise it with any change to a struct or table of the seam */
     LR_DEVICE_TEXT_CAPACITY = 256,
     LR_STAGING_SLOTS = 4,
     LR_MARKS = 3 * LR_STAGING_SLOTS
@@ -91,7 +91,13 @@ typedef struct lr_device_services {
     /* Pins the host's own memory, or returns false. */
     bool (*pin)(lr_device *device, void *memory, size_t bytes);
     void (*unpin)(lr_device *device, void *memory);
+    /* NULL, or the words for a failure, met by any context, after which the process cannot use the
+     * device again. `synchronize` then returns them each time. This does not wait. */
+    const char *(*why_lost)(lr_device *device);
 } lr_device_services;
+
+/* Follows those words wherever a user sees them. */
+#define LR_RESTART_ADVICE "this process cannot use CUDA again, so restart it or use the CPU"
 
 struct lr_device {
     linrail_context *context; /* opaque to a plug-in */

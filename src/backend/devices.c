@@ -1,6 +1,7 @@
 /* A context's life: its options, and the opening and closing of its devices. */
 #include "backend/devices.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "backend/staging.h"
@@ -58,11 +59,29 @@ void linrail_context_destroy(linrail_context *context) {
     if (!context)
         return;
     lr_device *gpu = &context->devices->gpu;
-    if (lr_gpu_is_usable(context)) {
+    if (lr_gpu_is_ours(context)) {
         lr_staging_close(gpu);
         gpu->services->close(gpu);
     }
     free(context);
+}
+
+static bool notice_loss(linrail_context *context) {
+    lr_devices *devices = context->devices;
+    lr_device *gpu = &devices->gpu;
+    const char *cause = lr_gpu_is_ours(context) ? gpu->services->why_lost(gpu) : NULL;
+    if (cause)
+        snprintf(devices->why_no_gpu, sizeof devices->why_no_gpu, "%s failed: %s; %s", gpu->name,
+                 cause, LR_RESTART_ADVICE);
+    devices->gpu_is_lost = cause != NULL;
+    return devices->gpu_is_lost;
+}
+
+linrail_status lr_check_gpu(lr_device *gpu) {
+    linrail_context *context = gpu->context;
+    if (!notice_loss(context))
+        return LINRAIL_OK;
+    return LR_FAIL(context, LINRAIL_DEVICE_ERROR, "%s", context->devices->why_no_gpu);
 }
 
 linrail_status lr_require_gpu(linrail_context *context, lr_device **gpu) {
@@ -78,7 +97,7 @@ linrail_status linrail_context_device_info(linrail_context *context, linrail_dev
                                            linrail_device_info *info) {
     if (!context)
         return LINRAIL_INVALID_INPUT;
-    lr_clear_failure(context);
+    lr_enter_call(context, NULL);
     lr_device *device = lr_cpu(context);
     if (kind == LINRAIL_DEVICE_CUDA)
         LR_TRY(lr_require_gpu(context, &device));
@@ -111,6 +130,7 @@ linrail_status lr_device_holding(linrail_context *context, const char *name, con
     lr_residence residence = gpu->services->locate(gpu, array);
     if (residence == LR_ON_BOTH || residence == (said_on_gpu ? LR_ON_DEVICE : LR_ON_HOST))
         return LINRAIL_OK;
+    LR_TRY(lr_check_gpu(gpu));
     if (!said_on_gpu)
         return LR_FAIL(context, LINRAIL_INVALID_INPUT,
                        "%s is marked as host memory, but lies on a GPU", name);
@@ -120,7 +140,7 @@ linrail_status lr_device_holding(linrail_context *context, const char *name, con
 
 linrail_status lr_synchronize(lr_device *device) {
     const char *failure = device->services->synchronize(device);
-    if (failure)
+    if (failure && lr_check_gpu(device) == LINRAIL_OK)
         lr_record_failure(device->context, LINRAIL_DEVICE_ERROR, "%s failed: %s", device->name,
                           failure);
     return lr_failure(device->context);
@@ -128,5 +148,6 @@ linrail_status lr_synchronize(lr_device *device) {
 
 linrail_status lr_enter_call(linrail_context *context, lr_device *device) {
     lr_clear_failure(context);
+    notice_loss(context);
     return device && !device->is_host ? lr_require_gpu(context, &device) : LINRAIL_OK;
 }

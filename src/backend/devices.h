@@ -12,6 +12,7 @@ typedef struct lr_devices {
     lr_device gpu;
     bool gpu_tried;
     bool gpu_is_open;
+    bool gpu_is_lost; /* as last seen at the start of a call, or by a call that failed for it */
     pid_t gpu_process;
     char why_no_gpu[LR_MESSAGE_CAPACITY / 2];
     char *staging_ring; /* pinned; LR_STAGING_SLOTS slots */
@@ -34,8 +35,21 @@ lr_device *lr_try_gpu(linrail_context *context);
 /* The same, with a missing GPU as a failure. */
 linrail_status lr_require_gpu(linrail_context *context, lr_device **gpu);
 
-/* Whether the GPU is started, and by this process: CUDA does not survive a fork. */
+/* Whether the GPU is started, and by this process: CUDA does not survive a fork. What was taken
+ * from such a GPU is given back, even if it is lost. */
+bool lr_gpu_is_ours(const linrail_context *context);
+
+/* The same, and no failure has been seen to end its use. */
 bool lr_gpu_is_usable(const linrail_context *context);
+
+/* Fails if the GPU is lost. It then refuses every request, so this comes before blaming one. */
+linrail_status lr_check_gpu(lr_device *gpu);
+
+/* The status of a request for memory that has just failed. */
+static inline linrail_status lr_refusal(const linrail_context *context) {
+    return lr_failure(context) == LINRAIL_DEVICE_ERROR ? LINRAIL_DEVICE_ERROR
+                                                       : LINRAIL_OUT_OF_MEMORY;
+}
 
 /* The device that holds a caller's array, checked against what the caller said of it. */
 linrail_status lr_device_holding(linrail_context *context, const char *name, const void *array,

@@ -8,7 +8,7 @@ linrail_status lr_journal_enter(lr_journal *journal) {
 
 /* No memory of the caller's may be in use once a call has returned, even after a failure. */
 linrail_status lr_journal_leave(lr_journal *journal, linrail_status status) {
-    if (status != LINRAIL_OK && lr_gpu_is_usable(journal->context))
+    if (status != LINRAIL_OK && lr_gpu_is_ours(journal->context))
         lr_collect(&journal->context->devices->gpu);
     journal->status = status;
     snprintf(journal->message, sizeof journal->message, "%s", journal->context->message);

@@ -17,8 +17,9 @@ void *lr_take_pinned(lr_device *gpu, int64_t bytes) {
     if (memory)
         return memory;
     lr_account_refund(&context->host_memory, bytes);
-    lr_record_failure(context, LINRAIL_OUT_OF_MEMORY, "the system refused %s of pinned host memory",
-                      lr_size_text(bytes).text);
+    if (lr_check_gpu(gpu) == LINRAIL_OK)
+        lr_record_failure(context, LINRAIL_OUT_OF_MEMORY,
+                          "the system refused %s of pinned host memory", lr_size_text(bytes).text);
     return NULL;
 }
 
@@ -34,7 +35,7 @@ linrail_status linrail_allocate_pinned(linrail_context *context, size_t bytes, v
         *memory = NULL;
     if (!context)
         return LINRAIL_INVALID_INPUT;
-    lr_clear_failure(context);
+    lr_enter_call(context, NULL);
     if (!memory)
         return LR_FAIL(context, LINRAIL_INVALID_INPUT, "the address for the memory is NULL");
     int64_t whole = bytes < INT64_MAX / 2 ? (int64_t)bytes + HEADER_BYTES : INT64_MAX / 2;
@@ -42,7 +43,7 @@ linrail_status linrail_allocate_pinned(linrail_context *context, size_t bytes, v
     LR_TRY(lr_failure(context));
     header *start = gpu ? lr_take_pinned(gpu, whole) : lr_allocate(context, whole, 1);
     if (!start)
-        return LINRAIL_OUT_OF_MEMORY;
+        return lr_refusal(context);
     start->pinned_bytes = gpu ? whole : 0;
     *memory = (char *)start + HEADER_BYTES;
     return LINRAIL_OK;
@@ -52,7 +53,7 @@ void linrail_free_pinned(linrail_context *context, void *memory) {
     if (!context || !memory)
         return;
     header *start = (header *)((char *)memory - HEADER_BYTES);
-    bool is_inherited = context->devices->gpu_is_open && !lr_gpu_is_usable(context);
+    bool is_inherited = context->devices->gpu_is_open && !lr_gpu_is_ours(context);
     if (is_inherited)
         return; /* a forked child may not even read its parent's pinned memory */
     if (start->pinned_bytes > 0)

@@ -70,7 +70,7 @@ static bool start_gpu(linrail_context *context) {
 
 lr_device *lr_try_gpu(linrail_context *context) {
     lr_devices *devices = context->devices;
-    if (devices->gpu_is_open && !lr_gpu_is_usable(context)) {
+    if (devices->gpu_is_open && !lr_gpu_is_ours(context)) {
         snprintf(devices->why_no_gpu, sizeof devices->why_no_gpu,
                  "CUDA was started before this process was forked; spawn it instead");
         return NULL;
@@ -83,10 +83,14 @@ lr_device *lr_try_gpu(linrail_context *context) {
         if (devices->gpu_is_open)
             lr_stage_replace(context, &context->ledger, stage);
     }
-    return devices->gpu_is_open ? &devices->gpu : NULL;
+    return lr_gpu_is_usable(context) ? &devices->gpu : NULL;
+}
+
+bool lr_gpu_is_ours(const linrail_context *context) {
+    const lr_devices *devices = context->devices;
+    return devices->gpu_is_open && (!lr_in_forked_child() || devices->gpu_process == getpid());
 }
 
 bool lr_gpu_is_usable(const linrail_context *context) {
-    const lr_devices *devices = context->devices;
-    return devices->gpu_is_open && (!lr_in_forked_child() || devices->gpu_process == getpid());
+    return lr_gpu_is_ours(context) && !context->devices->gpu_is_lost;
 }

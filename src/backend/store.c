@@ -19,17 +19,18 @@ static void *borrow(lr_device *device, int64_t bytes) {
     if (memory)
         return memory;
     lr_account_refund(account, bytes);
-    lr_record_failure(device->context, LINRAIL_OUT_OF_MEMORY,
-                      "%s more of GPU memory is needed, but %s has only %s free",
-                      lr_size_text(bytes).text, device->name,
-                      lr_size_text(device->services->free_bytes(device)).text);
+    if (lr_check_gpu(device) == LINRAIL_OK)
+        lr_record_failure(device->context, LINRAIL_OUT_OF_MEMORY,
+                          "%s more of GPU memory is needed, but %s has only %s free",
+                          lr_size_text(bytes).text, device->name,
+                          lr_size_text(device->services->free_bytes(device)).text);
     return NULL;
 }
 
 static void give_back(lr_device *device, struct lr_stored *stored) {
     if (device->is_host) {
         lr_free(device->context, stored->memory);
-    } else if (lr_gpu_is_usable(device->context)) {
+    } else if (lr_gpu_is_ours(device->context)) {
         device->services->give_back(device, stored->memory);
         lr_account_refund(lr_device_account(device), stored->bytes);
     }

@@ -12,13 +12,13 @@ typedef struct lr_store {
     bool failed;
 } lr_store;
 
-/* Uninitialized. On failure it records LINRAIL_OUT_OF_MEMORY and returns NULL. */
+/* Uninitialized. On failure it records why, and returns NULL. */
 void *lr_store_take(lr_store *store, int64_t count, size_t size);
 
 #define LR_STORED(store, type, count) ((type *)lr_store_take(store, count, sizeof(type)))
 
 static inline linrail_status lr_store_check(const lr_store *store) {
-    return store->failed ? LINRAIL_OUT_OF_MEMORY : LINRAIL_OK;
+    return store->failed ? lr_refusal(store->device->context) : LINRAIL_OK;
 }
 
 /* A copy of an array that `holder` has. */

@@ -117,7 +117,7 @@ linrail_status linrail_connectivities(linrail_context *context, const linrail_ne
                                       linrail_sparse *graph) {
     if (!context)
         return LINRAIL_INVALID_INPUT;
-    lr_clear_failure(context);
+    LR_TRY(lr_enter_call(context, NULL));
     linrail_neighbors view;
     lr_device *holder = NULL;
     LR_TRY(lr_check_sparse_output(context, "graph", graph));

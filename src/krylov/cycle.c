@@ -35,7 +35,7 @@ linrail_status lr_record_residual(lr_run *run, double residual) {
 
 void lr_drop_recording(linrail_krylov *plan) {
     lr_device *device = plan->journal.choice.device;
-    if (plan->recording && lr_gpu_is_usable(plan->context))
+    if (plan->recording && lr_gpu_is_ours(plan->context))
         device->services->release_recording(device, plan->recording);
     plan->recording = NULL;
 }

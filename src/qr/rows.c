@@ -26,7 +26,8 @@ linrail_status lr_read_source(const lr_qr_run *run, int64_t first, lr_held *rows
     linrail_chunk chunk = {.struct_size = sizeof chunk};
     LR_TRY(lr_end_flows(context));
     int refusal = run->source->read(run->source->data, first, &chunk);
-    lr_clear_failure(context); /* of any call that the source made */
+    /* Anew, after any call that the source made. */
+    LR_TRY(lr_enter_call(context, plan->journal.choice.device));
     if (refusal)
         return LR_FAIL(context, LINRAIL_IO_ERROR, "the source returned %d at row %" PRId64, refusal,
                        first);

@@ -31,7 +31,7 @@ void lr_triangular_clear(linrail_triangular *plan) {
     plan->has_values = false;
     plan->journal.ledger.stage_count = 0;
     plan->awaited.name = NULL;
-    if (plan->timer && lr_gpu_is_usable(plan->context))
+    if (plan->timer && lr_gpu_is_ours(plan->context))
         plan->journal.choice.device->services->release_timer(plan->journal.choice.device,
                                                              plan->timer);
     plan->timer = NULL;
