@@ -71,7 +71,11 @@ static linrail_status get_graph(linrail_cells *plan, linrail_sparse *graph) {
     LR_TRY(lr_check_sparse_output(journal->context, "graph", graph));
     LR_TRY(enter_after_run(plan));
     linrail_stage stage = lr_journal_begin(journal, "download");
-    return lr_journal_add(journal, stage, lr_deliver_sparse(plan->pca.device, &plan->graph, graph));
+    linrail_status status = lr_deliver_sparse(plan->pca.device, &plan->graph, graph);
+    status = lr_journal_add(journal, stage, status);
+    if (status != LINRAIL_OK)
+        linrail_sparse_free(journal->context, graph);
+    return status;
 }
 
 linrail_status linrail_cells_get_graph(linrail_cells *plan, linrail_sparse *graph) {

@@ -215,7 +215,10 @@ static linrail_status normalize_alone(lr_cells_call *call, const linrail_counts 
     LR_TRY(lr_check_sparse_output(journal->context, "normalized", normalized));
     LR_TRY(take_counts(call, counts, NORMALIZING));
     linrail_stage stage = lr_journal_begin(journal, "normalize");
-    return lr_journal_end(journal, stage, gather_normalized(call, normalized));
+    linrail_status status = lr_journal_end(journal, stage, gather_normalized(call, normalized));
+    if (status != LINRAIL_OK)
+        linrail_sparse_free(journal->context, normalized);
+    return status;
 }
 
 linrail_status linrail_cells_normalize(linrail_cells *plan, const linrail_counts *counts,
