@@ -1,6 +1,10 @@
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 
+if(LINRAIL_COVERAGE)
+    include(Coverage.cmake)
+endif()
+
 # The library with its internal names exported too.
 linrail_shared_library(linrail_unveiled)
 
@@ -24,13 +28,19 @@ foreach(source ${programs})
     # Tests run side by side, and a spinning thread takes the core from the one that it waits for.
     if(name MATCHES "^krylov")
         set_tests_properties(${name} PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
-    elseif(name MATCHES "^(qr|eigen|slab|pca|knn|cells)")
+    elseif(name MATCHES "^(faults|qr|eigen|slab|pca|knn|cells)")
         set_tests_properties(${name} PROPERTIES ENVIRONMENT
                              "OMP_WAIT_POLICY=passive;OPENBLAS_NUM_THREADS=1")
     endif()
 endforeach()
 
+# It watches a GPU's free memory.
+if(TARGET linrail_cuda)
+    set_tests_properties(faults.endurance PROPERTIES RUN_SERIAL ON)
+endif()
+
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+add_subdirectory(faults)
 add_subdirectory(mock_gpu)
 if(TARGET linrail_mpi)
     add_subdirectory(distributed)

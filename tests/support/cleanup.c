@@ -12,9 +12,9 @@ typedef struct duty {
     struct duty *earlier;
 } duty;
 
-static duty *latest;
-static duty *latest_before_case;
-static char case_description[256];
+static _Thread_local duty *latest;
+static _Thread_local duty *latest_before_case;
+static _Thread_local char case_description[256];
 
 static void *allocate_or_abort(size_t bytes) {
     void *memory = calloc(bytes > 0 ? bytes : 1, 1);

@@ -1,4 +1,5 @@
-/* What a test takes is given back when it ends, also if an assertion ends it. For one thread. */
+/* What a test takes is given back when it ends, also if an assertion ends it. Any other
+ * thread has a list of its own, and calls `end_test` itself. */
 #ifndef TESTS_SUPPORT_CLEANUP_H
 #define TESTS_SUPPORT_CLEANUP_H
 

@@ -6,19 +6,18 @@ void digest_bytes(errand *work, const void *bytes, int64_t count) {
         work->digest = (work->digest ^ ((const unsigned char *)bytes)[at]) * 0x100000001b3U;
 }
 
-static linrail_status attempt(errand *work, linrail_context *context) {
+linrail_status run_errand(errand *work, linrail_context *context) {
     work->digest = 0xcbf29ce484222325U;
     return work->run(work, context);
 }
 
-static void end_errand(void *object) {
+void end_errand(void *object) {
     errand *work = object;
     work->destroy(work->plan);
     work->plan = NULL;
 }
 
-/* Its plan goes even if the test fails. Contexts that it uses must be made first. */
-static errand *begin_errand(errand work) {
+errand *begin_errand(errand work) {
     errand *copy = scratch_copy(&work, 1, sizeof work);
     defer(end_errand, copy);
     return copy;
@@ -26,13 +25,13 @@ static errand *begin_errand(errand work) {
 
 uint64_t digest_of(errand work, linrail_context *context) {
     errand *running = begin_errand(work);
-    assert_ok(context, attempt(running, context));
+    assert_ok(context, run_errand(running, context));
     end_errand(running);
     return running->digest;
 }
 
-static void assert_gives(errand *work, linrail_context *context, uint64_t expected) {
-    assert_ok(context, attempt(work, context));
+void assert_gives(errand *work, linrail_context *context, uint64_t expected) {
+    assert_ok(context, run_errand(work, context));
     assert_int_equal(work->digest, expected);
 }
 
@@ -47,7 +46,7 @@ void check_thread_counts(errand work) {
     assert_int_equal(digest_with_threads(work, 5), serial);
 }
 
-static int64_t held_bytes(const linrail_context *context) {
+int64_t held_bytes(const linrail_context *context) {
     return context->host_memory.used + context->device_memory.used;
 }
 
@@ -58,7 +57,7 @@ static bool refuse_request(errand *work, linrail_context *context, lr_account *a
     int64_t held = held_bytes(context);
     account->first_refused = account->requests + request;
     account->last_refused = is_lasting ? INT64_MAX : account->first_refused;
-    linrail_status status = attempt(work, context);
+    linrail_status status = run_errand(work, context);
     bool was_refused = account->requests >= account->first_refused;
     account->last_refused = 0;
     if (status != (was_refused ? LINRAIL_OUT_OF_MEMORY : LINRAIL_OK))
@@ -95,7 +94,7 @@ void check_failing_reads(errand work, linrail_context *context) {
     for (int32_t read = source->reads; read > 0; read--) {
         source->reads = 0;
         source->failing_read = read;
-        assert_status(context, attempt(running, context), LINRAIL_IO_ERROR);
+        assert_status(context, run_errand(running, context), LINRAIL_IO_ERROR);
         assert_int_equal(source->reads, read);
         assert_gives(running, context, expected);
     }
@@ -126,11 +125,11 @@ void check_cancellation(errand work, linrail_context *usual) {
     errand *running = begin_errand(work);
     for (int call = 1; call <= calls; call += 1 + call / 16) {
         *watching = (watcher){.cancelling_call = call};
-        assert_status(context, attempt(running, context), LINRAIL_CANCELLED);
+        assert_status(context, run_errand(running, context), LINRAIL_CANCELLED);
     }
     assert_gives(running, context, expected);
     linrail_context_cancel(context);
-    assert_status(context, attempt(running, context), LINRAIL_CANCELLED);
+    assert_status(context, run_errand(running, context), LINRAIL_CANCELLED);
     assert_gives(running, context, expected);
     end_errand(running);
     assert_int_equal(held_bytes(context), held);
@@ -146,7 +145,7 @@ void check_memory_limits(errand work, linrail_context *context) {
     int64_t room = 1 << 10;
     for (; room < 1 << 28; room *= 2) {
         account->limit = held + room;
-        linrail_status status = attempt(running, limited);
+        linrail_status status = run_errand(running, limited);
         if (status == LINRAIL_OK)
             break;
         assert_status(limited, status, LINRAIL_OUT_OF_MEMORY);

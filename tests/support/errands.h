@@ -16,6 +16,17 @@ typedef struct errand {
 
 void digest_bytes(errand *work, const void *bytes, int64_t count);
 
+/* A copy whose plan goes even if the test fails. Contexts that it uses must be made first. */
+errand *begin_errand(errand work);
+linrail_status run_errand(errand *work, linrail_context *context);
+void assert_gives(errand *work, linrail_context *context, uint64_t expected);
+
+/* Destroys an errand's plan, so that its next run makes a new one. */
+void end_errand(void *object);
+
+/* In both of a context's accounts. */
+int64_t held_bytes(const linrail_context *context);
+
 /* Of a successful run with a new plan. */
 uint64_t digest_of(errand work, linrail_context *context);
 

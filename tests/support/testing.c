@@ -6,10 +6,19 @@
 #include <string.h>
 #include <unistd.h>
 
-const char *data_path(const char *relative) {
+static const char *path_in_data(const char *relative) {
     static char path[PATH_MAX];
     const char *folder = getenv("LINRAIL_TEST_DATA");
     snprintf(path, sizeof path, "%s/%s", folder ? folder : DEFAULT_TEST_DATA, relative);
+    return path;
+}
+
+bool has_data(const char *relative) {
+    return access(path_in_data(relative), R_OK) == 0;
+}
+
+const char *data_path(const char *relative) {
+    const char *path = path_in_data(relative);
     if (access(path, R_OK) == 0)
         return path;
     print_message("%s is absent; set LINRAIL_TEST_DATA\n", path);

@@ -4,6 +4,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,6 +15,7 @@
 /* The path of a file under LINRAIL_TEST_DATA, valid until the next call. Where the data is absent
  * the test is skipped, or under CI fails. */
 const char *data_path(const char *relative);
+bool has_data(const char *relative);
 
 /* Fails, showing the context's message, unless `call` returns `expected`. */
 #define assert_status(context, call, expected)                                                     \
