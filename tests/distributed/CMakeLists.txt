@@ -39,7 +39,8 @@ set_tests_properties(example.mpi PROPERTIES ENVIRONMENT "${mpi_environment}"
                      PASS_REGULAR_EXPRESSION "1000 of 1000 rows are right")
 
 # Again with a device that has memory of its own.
-foreach(name distributed.solve distributed.failures distributed.engine distributed.engine_devices)
+foreach(name distributed.solve distributed.failures distributed.engine distributed.engine_devices
+             distributed.lifetime)
     add_test(NAME mock_gpu.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}
                                            ${ranks_of_${name}}
                                            ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${name}>)

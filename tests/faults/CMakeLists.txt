@@ -3,6 +3,6 @@ list(FILTER helpers EXCLUDE REGEX "/test_[^/]*$")
 add_library(linrail_test_jobs STATIC ${helpers})
 target_link_libraries(linrail_test_jobs PUBLIC linrail_test_support)
 
-foreach(name faults.device_errors faults.endurance faults.lost_gpu faults.sweeps faults.threads)
-    target_link_libraries(${name} PRIVATE linrail_test_jobs)
+foreach(name device_errors endurance lesser_cards lost_gpu sweeps threads)
+    target_link_libraries(faults.${name} PRIVATE linrail_test_jobs)
 endforeach()

@@ -21,7 +21,9 @@ set(mock_gpu_environment ${mock_gpu_environment} PARENT_SCOPE)
 foreach(name base.choice base.memory
              cells.bad_input
              direct.bad_calls direct.bad_values direct.hybrid direct.interruptions direct.plans
-             faults.device_errors faults.endurance faults.lost_gpu faults.sweeps faults.threads
+             direct.processes
+             faults.device_errors faults.endurance faults.lesser_cards faults.lost_gpu
+             faults.sweeps faults.threads
              knn.graph
              krylov.bad_input krylov.callbacks krylov.preconditioners
              qr.bad_input qr.operations
