@@ -32,7 +32,10 @@ add_library(linrail_cuda MODULE ${sources})
 target_include_directories(linrail_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include
                            ${PROJECT_SOURCE_DIR}/src ..)
 set_target_properties(linrail_cuda PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static)
-target_compile_options(linrail_cuda PRIVATE -lineinfo -Xcompiler=-Wall,-Wextra)
+target_compile_options(linrail_cuda PRIVATE -Xcompiler=-Wall,-Wextra)
+if(NOT LINRAIL_PACKAGING)
+    target_compile_options(linrail_cuda PRIVATE -lineinfo) # holds the sources' full paths
+endif()
 target_link_options(linrail_cuda PRIVATE
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 # cuBLAS and cuSOLVER are opened at run time, from the toolkit that built this if from nowhere else.

@@ -15,10 +15,9 @@ target_compile_options(linrail_hdf5 PRIVATE -fno-semantic-interposition)
 target_link_libraries(linrail_hdf5 PRIVATE HDF5::HDF5 ZLIB::ZLIB Threads::Threads)
 target_link_options(linrail_hdf5 PRIVATE LINKER:--as-needed LINKER:--no-undefined
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
-set_target_properties(linrail_hdf5 PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 # libdeflate inflates faster than zlib. Its archive is preferred, if that can be part of a shared
-# object, since the plug-in then runs where libdeflate is not installed.
+# object, since the plug-in then runs where libdeflate is not installed. A package depends on it.
 option(LINRAIL_LIBDEFLATE "Inflate HDF5's chunks with libdeflate, if it is found" ON)
 find_path(DEFLATE_INCLUDE_DIR libdeflate.h)
 find_library(DEFLATE_ARCHIVE libdeflate.a)
@@ -33,7 +32,7 @@ if(LINRAIL_LIBDEFLATE AND DEFLATE_INCLUDE_DIR AND DEFLATE_LIBRARY)
     endif()
     target_compile_definitions(linrail_hdf5 PRIVATE LR_HAS_LIBDEFLATE)
     target_include_directories(linrail_hdf5 SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR})
-    if(DEFLATE_ARCHIVE_FITS)
+    if(DEFLATE_ARCHIVE_FITS AND NOT LINRAIL_PACKAGING)
         target_link_libraries(linrail_hdf5 PRIVATE ${DEFLATE_ARCHIVE})
     else()
         target_link_libraries(linrail_hdf5 PRIVATE ${DEFLATE_LIBRARY})
