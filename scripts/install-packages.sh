@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing of the named groups (build, mpi, test, lint, ci) on Debian or Ubuntu.
+# Installs what is missing of the named groups of packages, on Debian or Ubuntu.
 # If it cannot, it says so and lets the build go on: the libraries may have come from elsewhere.
 set -euo pipefail
 
@@ -8,7 +8,9 @@ declare -A groups=(
     [build]="gcc:cc libc6-dev cmake:cmake ninja-build:ninja libopenblas-dev libsuitesparse-dev zlib1g-dev libhdf5-dev libdeflate-dev"
     [mpi]="libopenmpi-dev:mpicc openmpi-bin:mpiexec"
     [test]="g++:c++ libcmocka-dev pkg-config:pkg-config python3:python3 python3-venv"
+    [package]="dpkg-dev:dpkg-shlibdeps file:file"
     [lint]="clang-format:clang-format clang-tidy:clang-tidy libomp-dev shellcheck:shellcheck git:git python3-dev r-base-core"
+    [r]="r-base-core make:make r-cran-matrix r-cran-testthat r-cran-remotes r-cran-lintr r-cran-seuratobject r-bioc-singlecellexperiment"
     [ci]="ccache:ccache"
 )
 

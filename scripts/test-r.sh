@@ -9,22 +9,6 @@ trap 'wait; rm -rf "$work"' EXIT
 export OMP_WAIT_POLICY=passive LINRAIL_R_MANUAL=$root/docs/r.md
 unset LINRAIL_LIBRARY_DIR
 
-install_dependencies() {
-    local missing=() as_root=() package
-    for package in r-base-core make r-cran-{matrix,testthat,remotes,lintr,seuratobject} \
-        r-bioc-singlecellexperiment; do
-        dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null |
-            grep -qx installed || missing+=("$package")
-    done
-    ((${#missing[@]} > 0)) || return 0
-    echo "Installing missing packages with apt-get: ${missing[*]}"
-    ((EUID == 0)) || as_root=(sudo)
-    local apt_get=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq
-        -o DPkg::Lock::Timeout=120)
-    "${apt_get[@]}" update || echo "apt-get update failed; trying the package lists at hand." >&2
-    "${apt_get[@]}" install --yes --no-install-recommends "${missing[@]}" >/dev/null
-}
-
 # run_first_example LIBRARY
 run_first_example() {
     awk '/^```r$/ { inside = 1; next } inside && /^```/ { exit } inside' "$LINRAIL_R_MANUAL" |
@@ -77,9 +61,7 @@ test_seurat_5() {
     (cd linrail.Rcheck/tests && micromamba run -p "$prefix" Rscript testthat.R)
 }
 
-if command -v apt-get >/dev/null; then
-    install_dependencies
-fi
+"$root/scripts/install-packages.sh" build r
 seurat_5=${LINRAIL_TEST_SEURAT5:+$(realpath --canonicalize-missing "$LINRAIL_TEST_SEURAT5")}
 cd "$work"
 (
