@@ -6,6 +6,7 @@ set(LINRAIL_CUDA AUTO CACHE STRING "Build the CUDA plug-in: ON, OFF, or AUTO if 
 set(LINRAIL_HDF5 AUTO CACHE STRING "Build the HDF5 plug-in: ON, OFF, or AUTO if HDF5 is found")
 set(LINRAIL_MPI AUTO CACHE STRING "Build the MPI library and command: ON, OFF, or AUTO if MPI is found")
 option(LINRAIL_TESTS "Build the tests" OFF)
+option(LINRAIL_PACKAGING "Build for other machines, and set up CPack" OFF)
 option(LINRAIL_WERROR "Treat warnings as errors" OFF)
 option(LINRAIL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -74,6 +75,9 @@ if(MPI_C_FOUND)
 endif()
 add_subdirectory(cli)
 include(cmake/Install.cmake)
+if(LINRAIL_PACKAGING)
+    include(cmake/Package.cmake)
+endif()
 
 if(LINRAIL_TESTS)
     enable_testing()

@@ -11,7 +11,7 @@ generator = $$([ ! -e $(BUILD)/CMakeCache.txt ] && command -v ninja >/dev/null &
 configure = cmake -S . -B $(BUILD) $(generator) --log-level=NOTICE $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 
-.PHONY: all demo test lint install clean
+.PHONY: all demo test lint install package abi clean
 .NOTPARALLEL:
 
 all:
@@ -36,6 +36,21 @@ lint:
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
+
+# In a build folder of its own, since its options differ.
+package: override BUILD := $(BUILD)/package
+package:
+	@scripts/install-packages.sh build package
+	$(configure) -DLINRAIL_PACKAGING=ON
+	$(compile)
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
+
+abi:
+	@scripts/install-packages.sh build mpi test
+	$(configure) -DLINRAIL_MPI=ON
+	$(compile) --target linrail linrail_mpi
+	python3 -B scripts/abi/check_abi.py --renew $(ABI_FLAGS) --library $(BUILD)/lib/liblinrail.so \
+		--mpi-library $(BUILD)/lib/liblinrail_mpi.so include tests/package/abi.txt
 
 clean:
 	if [ -e $(BUILD)/CMakeCache.txt ]; then cmake --build $(BUILD) --target clean; fi

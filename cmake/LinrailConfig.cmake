@@ -1,12 +1,15 @@
 # Gives Linrail::linrail, and with the component "mpi" also Linrail::mpi. The shared libraries bring
 # their own dependencies, except for MPI, which the caller compiles against too.
-include(${CMAKE_CURRENT_LIST_DIR}/LinrailTargets.cmake)
+
+# Found through the link /lib, a tree in /usr would look for its headers in /include.
+get_filename_component(_linrail_folder ${CMAKE_CURRENT_LIST_DIR} REALPATH)
+include(${_linrail_folder}/LinrailTargets.cmake)
 
 set(Linrail_mpi_FOUND FALSE)
-if("mpi" IN_LIST Linrail_FIND_COMPONENTS AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/LinrailMpiTargets.cmake)
+if("mpi" IN_LIST Linrail_FIND_COMPONENTS AND EXISTS ${_linrail_folder}/LinrailMpiTargets.cmake)
     find_package(MPI QUIET COMPONENTS C)
     if(MPI_C_FOUND)
-        include(${CMAKE_CURRENT_LIST_DIR}/LinrailMpiTargets.cmake)
+        include(${_linrail_folder}/LinrailMpiTargets.cmake)
         set(Linrail_mpi_FOUND TRUE)
     endif()
 endif()

@@ -3,27 +3,17 @@
 import json
 import os
 import shlex
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
-SOURCE = Path(__file__).resolve().parents[2]
-BUILD = os.environ["LINRAIL_BUILD"]
+from programs import BUILD, CC, EXAMPLE_OUTPUT, PARTS, SOURCE, run
+
 CMAKE = os.environ.get("CMAKE", "cmake")
-CC = os.environ.get("CC", "cc")
 CXX = os.environ.get("CXX", "c++")
 MPICC = os.environ.get("MPICC", "mpicc")
-HAS_MPI = os.environ.get("LINRAIL_HAS_MPI") == "1"
+HAS_MPI = "mpi" in PARTS
 MPI_EXAMPLE_OUTPUT = "1000 of 1000 rows are right\n"
-EXAMPLE_OUTPUT = "x = 1 2 3\n"
-
-
-def run(*command, **environment):
-    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
-    if done.returncode != 0:
-        raise AssertionError(f"{command} failed:\n{done.stdout}{done.stderr}")
-    return done.stdout
 
 
 class MovedTree(unittest.TestCase):
@@ -41,13 +31,16 @@ class MovedTree(unittest.TestCase):
         self.assertEqual(json.loads(run(program, "info", "--json"))["status"], "ok")
         self.assertIn(f"liblinrail.so.0 => {self.tree}/", run("ldd", program))
 
-    def test_the_plugin_lies_beside_the_library_if_it_was_built(self):
-        is_built = os.environ["LINRAIL_HAS_PLUGIN"] == "1"
-        self.assertEqual(self.library.with_name("liblinrail_cuda.so").exists(), is_built)
+    def test_the_cuda_plugin_loads_from_beside_the_library_if_it_was_built(self):
+        self.assertEqual(self.library.with_name("liblinrail_cuda.so").exists(), "cuda" in PARTS)
+        # Without a GPU the report says why, and the plug-in must not be the reason.
+        report = run(self.tree / "bin/linrail", "info", "--json")
+        self.assertEqual("there is no liblinrail_cuda.so" in report, "cuda" not in PARTS)
+        self.assertNotIn("did not load", report)
 
     def test_an_h5ad_is_written_with_the_hdf5_plugin_and_refused_without(self):
         plugin = self.library.with_name("liblinrail_hdf5.so")
-        self.assertEqual(plugin.exists(), os.environ["LINRAIL_HAS_HDF5"] == "1")
+        self.assertEqual(plugin.exists(), "hdf5" in PARTS)
         counts = self.folder / "counts.txt"
         counts.write_text("1 0 4 2\n0 3 1 9\n5 2 0 1\n")
         command = [self.tree / "bin/linrail", "cells", counts, "-o", self.folder / "out.h5ad"]
@@ -59,9 +52,15 @@ class MovedTree(unittest.TestCase):
 
     def test_the_example_builds_with_the_cmake_package(self):
         build = self.folder / "example"
-        run(CMAKE, "-S", SOURCE / "examples", "-B", build, f"-DCMAKE_PREFIX_PATH={self.tree}")
+        # The package is found through a link, as /lib is one to /usr/lib.
+        linked = self.folder / "linked"
+        linked.mkdir()
+        (linked / "lib").symlink_to(self.library.parent)
+        run(CMAKE, "-S", SOURCE / "examples", "-B", build, f"-DCMAKE_PREFIX_PATH={linked}")
         run(CMAKE, "--build", build)
         self.assertEqual(run(build / "example_solve"), EXAMPLE_OUTPUT)
+        if "hdf5" in PARTS:
+            run(build / "example_cells", build / "counts.csv", build / "cells.h5ad")
         if HAS_MPI:
             self.assertEqual(run(build / "example_mpi"), MPI_EXAMPLE_OUTPUT)
 
