@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/utf8.h"
 #include <linrail/report.h>
 
 enum {
@@ -58,41 +59,22 @@ static void put_literal(writer *out, const char *key, const char *literal) {
     put(out, literal);
 }
 
-/* The length of the well-formed UTF-8 sequence at `text`, or 0. */
-static int sequence_length(const unsigned char *text) {
-    static const uint32_t smallest_code[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (text[0] < 0x80)
-        return 1;
-    if (text[0] < 0xc0 || text[0] > 0xf4)
-        return 0;
-    int length = 2 + (text[0] >= 0xe0) + (text[0] >= 0xf0);
-    uint32_t code = text[0] & (0x7fU >> length);
-    for (int byte = 1; byte < length; byte++) {
-        if ((text[byte] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[byte] & 0x3fU);
-    }
-    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= smallest_code[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
-}
-
 static void put_string(writer *out, const char *key, const char *text) {
     put_literal(out, key, text ? "\"" : "null");
     if (!text)
         return;
     while (*text) {
-        unsigned char byte = (unsigned char)*text;
-        int length = sequence_length((const unsigned char *)text);
-        if (length == 0 || byte < 0x20) {
-            char escape[8];
-            snprintf(escape, sizeof escape, "\\u%04x", length == 0 ? 0xfffdU : byte);
+        lr_character next = lr_next_character(text, SIZE_MAX);
+        if (next.length == 0 || lr_is_control(next.code)) {
+            char escape[16];
+            snprintf(escape, sizeof escape, "\\u%04x", next.length == 0 ? 0xfffdU : next.code);
             put(out, escape);
-            text++;
+            text += next.length == 0 ? 1 : next.length;
             continue;
         }
-        if (byte == '"' || byte == '\\')
+        if (*text == '"' || *text == '\\')
             put_byte(out, '\\');
-        for (; length > 0; length--)
+        for (; next.length > 0; next.length--)
             put_byte(out, *text++);
     }
     put(out, "\"");
