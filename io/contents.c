@@ -19,6 +19,20 @@ const char *lr_misfit_cause(lr_value value) {
                : "overflows double precision";
 }
 
+linrail_status lr_check_shape(lr_task *task, int64_t line, const char *source, int64_t rows,
+                              int64_t columns, int64_t entries) {
+    const int64_t rows_on_trust = 1 << 25;
+    const int64_t rows_per_entry = 1000;
+    bool by_columns = task->expects_names && columns > rows;
+    int64_t count = by_columns ? columns : rows;
+    if (count <= rows_on_trust || count / rows_per_entry <= entries)
+        return LINRAIL_OK;
+    return LR_REFUSE(task, line,
+                     "%s claims %" PRId64 " %s for only %" PRId64
+                     " entries; nearly all would be empty, so it is taken to be wrong",
+                     source, count, by_columns ? "columns" : "rows", entries);
+}
+
 linrail_status lr_new_dense(lr_task *task, int64_t rows, int64_t columns, linrail_scalar scalar,
                             linrail_layout layout, linrail_dense *matrix) {
     *matrix = (linrail_dense){.struct_size = sizeof *matrix,

@@ -21,6 +21,11 @@ linrail_scalar lr_result_scalar(const lr_task *task, bool is_complex, bool is_si
 /* Says why a value failed lr_value_fits, as the end of a sentence about it. */
 const char *lr_misfit_cause(lr_value value);
 
+/* Row offsets and names take memory that no entry vouches for, so a huge count must be plausible.
+ * `source` is what declares the shape. */
+linrail_status lr_check_shape(lr_task *task, int64_t line, const char *source, int64_t rows,
+                              int64_t columns, int64_t entries);
+
 linrail_status lr_new_dense(lr_task *task, int64_t rows, int64_t columns, linrail_scalar scalar,
                             linrail_layout layout, linrail_dense *matrix);
 

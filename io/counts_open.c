@@ -92,6 +92,7 @@ static linrail_status open_counts(lr_task *task, const linrail_counts_options *o
         labels->cells = lr_number_names(&file->store, "cell", file->rows.rows);
     if (!labels->features)
         labels->features = lr_number_names(&file->store, "feature", file->rows.columns);
+    LR_TRY(lr_task_poll(task));
     file->counts.matrix = &file->rows;
     file->counts.cell_names = labels->cells;
     file->counts.feature_names = labels->features;

@@ -48,9 +48,6 @@ static linrail_status read_contents(lr_task *task, linrail_counts_file *file) {
         file->format = "npy";
         return lr_read_npy(task, &bytes, &file->contents.dense);
     }
-    if (lr_bytes_match(&bytes, 0, "\x89HDF\r\n"))
-        return LR_REFUSE(task, LR_NO_LINE,
-                         "HDF5 cannot be read from a pipe or through gzip; unpack it to a file");
     LR_TRY(lr_refuse_foreign_bytes(task, &bytes));
     lr_text text;
     LR_TRY(lr_decode_text(task, &bytes, &text));

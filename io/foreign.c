@@ -35,6 +35,9 @@ linrail_status lr_refuse_foreign_bytes(lr_task *task, const lr_bytes *bytes) {
         {0, "\x1f\x8b", "compressed with gzip twice", "unpack it once"},
         {0, "version https://git-lfs", "a Git LFS pointer", "fetch the file with git lfs pull"},
     };
+    if (task->expects_names && lr_bytes_match(bytes, 0, "\x89HDF\r\n"))
+        return LR_REFUSE(task, LR_NO_LINE,
+                         "HDF5 cannot be read from a pipe or through gzip; unpack it to a file");
     for (size_t format = 0; format < LR_COUNT(formats); format++)
         if (lr_bytes_match(bytes, formats[format].offset, formats[format].signature))
             return refuse_format(task, formats[format].format, formats[format].remedy);

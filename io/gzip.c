@@ -2,6 +2,8 @@
 
 #include <zlib.h>
 
+#include "watch.h"
+
 enum {
     GZIP_WINDOW = MAX_WBITS + 16, /* zlib's way of asking for the gzip wrapper */
     RAW_WINDOW = -MAX_WBITS,      /* and for none */
@@ -9,8 +11,6 @@ enum {
     BYTES_PER_STEP = 4 << 20,
     PLAUSIBLE_RATIO = 32
 };
-
-static const char magic[] = "\x1f\x8b";
 
 const char lr_gzip_header[LR_GZIP_FRAME_BYTES] = "\x1f\x8b\x08\0\0\0\0\0\0\x03";
 
@@ -47,7 +47,7 @@ static bool only_zeros_follow(const lr_bytes *bytes, int64_t offset) {
 }
 
 static linrail_status inflate_member(lr_task *task, z_stream *stream, const lr_bytes *packed,
-                                     int64_t *offset, lr_bytes *plain) {
+                                     int64_t *offset, lr_bytes *plain, lr_watch *watch) {
     for (;;) {
         LR_TRY(lr_task_poll(task));
         LR_TRY(lr_grow_bytes(task, plain));
@@ -58,6 +58,7 @@ static linrail_status inflate_member(lr_task *task, z_stream *stream, const lr_b
         int result = inflate(stream, Z_NO_FLUSH);
         *offset = (const char *)stream->next_in - packed->data;
         plain->size = (char *)stream->next_out - plain->data;
+        LR_TRY(lr_watch_stream(task, watch, plain));
         if (result == Z_STREAM_END)
             return LINRAIL_OK;
         if (result == Z_MEM_ERROR)
@@ -78,9 +79,10 @@ static linrail_status inflate_members(lr_task *task, z_stream *stream, const lr_
                                       lr_bytes *plain) {
     LR_TRY(lr_reserve_bytes(task, plain, expected_size(packed) + 1));
     int64_t offset = 0;
-    while (lr_bytes_match(packed, offset, magic)) {
+    lr_watch watch = {0};
+    while (lr_bytes_match(packed, offset, LR_GZIP_MAGIC)) {
         inflateReset(stream);
-        LR_TRY(inflate_member(task, stream, packed, &offset, plain));
+        LR_TRY(inflate_member(task, stream, packed, &offset, plain, &watch));
     }
     if (only_zeros_follow(packed, offset))
         return LINRAIL_OK;
@@ -89,7 +91,7 @@ static linrail_status inflate_members(lr_task *task, z_stream *stream, const lr_
 }
 
 linrail_status lr_unpack_gzip(lr_task *task, lr_bytes *bytes) {
-    if (!lr_bytes_match(bytes, 0, magic))
+    if (!lr_bytes_match(bytes, 0, LR_GZIP_MAGIC))
         return LINRAIL_OK;
     z_stream stream = new_stream(task->context);
     if (inflateInit2(&stream, GZIP_WINDOW) != Z_OK)

@@ -4,6 +4,8 @@
 
 #include "input.h"
 
+#define LR_GZIP_MAGIC "\x1f\x8b"
+
 /* Replaces gzip data, of one member or several, by what it holds. Leaves other bytes alone. */
 linrail_status lr_unpack_gzip(lr_task *task, lr_bytes *bytes);
 

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "watch.h"
+
 enum {
     SPARE_BYTES = 2,
     FIRST_CAPACITY = 1 << 16,
@@ -83,8 +85,9 @@ static linrail_status load_regular(lr_task *task, int descriptor, int64_t size, 
 
 /* Never blocks for long, so that a silent pipe can be cancelled. */
 static linrail_status load_stream(lr_task *task, int descriptor, lr_bytes *bytes) {
-    for (;;) {
+    for (lr_watch watch = {0};;) {
         LR_TRY(lr_task_poll(task));
+        LR_TRY(lr_watch_stream(task, &watch, bytes));
         LR_TRY(lr_grow_bytes(task, bytes));
         struct pollfd readable = {.fd = descriptor, .events = POLLIN};
         if (poll(&readable, 1, LR_WAIT_MILLISECONDS) <= 0)

@@ -193,21 +193,6 @@ static linrail_status refuse_count(lr_task *task, market_reader *reader) {
                               : "it is truncated, or the size line is wrong");
 }
 
-/* Row offsets and names take memory that no entry vouches for, so a huge count must be plausible.
- */
-static linrail_status check_row_count(lr_task *task, const lr_market_header *header) {
-    const int64_t rows_on_trust = 1 << 25;
-    const int64_t rows_per_entry = 1000;
-    bool by_columns = task->expects_names && header->columns > header->rows;
-    int64_t count = by_columns ? header->columns : header->rows;
-    if (count <= rows_on_trust || count / rows_per_entry <= header->entries)
-        return LINRAIL_OK;
-    return LR_REFUSE(task, header->size_line,
-                     "the size line claims %" PRId64 " %s for only %" PRId64
-                     " entries; nearly all would be empty, so it is taken to be wrong",
-                     count, by_columns ? "columns" : "rows", header->entries);
-}
-
 static linrail_status new_triplets(lr_task *task, market_reader *reader) {
     const lr_market_header *header = &reader->header;
     int64_t capacity = header->entries * (header->symmetry == LR_MARKET_SKEW ? 2 : 1);
@@ -270,7 +255,8 @@ linrail_status lr_read_market(lr_task *task, lr_text text, lr_contents *contents
         header->entries = reader.records.count; /* not packed, whatever the symmetry */
     if (reader.records.count != header->entries)
         return refuse_count(task, &reader);
-    LR_TRY(check_row_count(task, header));
+    LR_TRY(lr_check_shape(task, header->size_line, "the size line", header->rows, header->columns,
+                          header->entries));
     linrail_status status = header->is_array && header->symmetry == LR_MARKET_GENERAL
                                 ? read_array(task, &reader, &contents->dense)
                                 : read_triplets(task, &reader, &contents->sparse);

@@ -1,30 +1,14 @@
 #include "names.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
+
+#include "base/context.h"
+#include "base/utf8.h"
+#include "decimal.h"
 
 enum {
     BLOCK_BYTES = 1 << 16
 };
-
-/* The length of the well-formed UTF-8 character at `text`, or 0. */
-static size_t character_length(const unsigned char *text, size_t available) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (*text < 0x80)
-        return 1;
-    size_t length = *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : 2;
-    if (*text < 0xc0 || *text >= 0xf8 || length > available)
-        return 0;
-    uint32_t code = *text & (0x7fU >> length);
-    for (size_t byte = 1; byte < length; byte++) {
-        if ((text[byte] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[byte] & 0x3fU);
-    }
-    bool is_surrogate = code >= 0xd800 && code < 0xe000;
-    return code >= least[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
-}
 
 static bool make_room(lr_name_store *store, size_t bytes) {
     if (bytes <= store->room)
@@ -42,7 +26,7 @@ const char *lr_keep_name(lr_name_store *store, const char *text, size_t length) 
     char *end = name;
     const unsigned char *bytes = (const unsigned char *)text;
     for (size_t byte = 0; byte < length;) {
-        size_t width = character_length(bytes + byte, length - byte);
+        size_t width = lr_next_character(text + byte, length - byte).length;
         if (width == 0) {
             *end++ = (char)(0xc0 | bytes[byte] >> 6);
             *end++ = (char)(0x80 | (bytes[byte++] & 0x3f));
@@ -62,11 +46,12 @@ const char **lr_new_names(lr_name_store *store, int64_t count) {
 
 const char **lr_number_names(lr_name_store *store, const char *stem, int64_t count) {
     const char **names = lr_new_names(store, count);
+    char name[64];
+    char *digits = stpcpy(stpcpy(name, stem), "_");
     for (int64_t position = 0; names && position < count; position++) {
-        char name[64];
-        snprintf(name, sizeof name, "%s_%" PRId64, stem, position + 1);
-        names[position] = lr_keep_name(store, name, strlen(name));
-        if (!names[position])
+        const char *end = lr_format_count(digits, (uint64_t)position + 1);
+        names[position] = lr_keep_name(store, name, (size_t)(end - name));
+        if (!names[position] || lr_should_stop(store->pool.context))
             return NULL;
     }
     return names;

@@ -17,7 +17,7 @@ const char *lr_keep_name(lr_name_store *store, const char *text, size_t length);
 /* An array for so many names, or NULL. */
 const char **lr_new_names(lr_name_store *store, int64_t count);
 
-/* STEM_1, STEM_2 and so on, or NULL. */
+/* STEM_1, STEM_2 and so on, for a short stem. NULL after a failure or a cancellation. */
 const char **lr_number_names(lr_name_store *store, const char *stem, int64_t count);
 
 #endif

@@ -11,4 +11,7 @@
 /* `bytes` starts with the magic string. Its header is overwritten. */
 linrail_status lr_read_npy(lr_task *task, lr_bytes *bytes, linrail_dense *matrix);
 
+/* The same for the file's start alone. Gives the size of the whole file, or INT64_MAX. */
+linrail_status lr_measure_npy(lr_task *task, lr_bytes *head, int64_t *size);
+
 #endif

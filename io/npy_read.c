@@ -6,7 +6,8 @@
 
 enum {
     VERSION_OFFSET = sizeof LR_NPY_MAGIC - 1,
-    LENGTH_OFFSET = VERSION_OFFSET + 2
+    LENGTH_OFFSET = VERSION_OFFSET + 2,
+    LONGEST_HEADER = 1 << 15
 };
 
 typedef struct npy_array {
@@ -99,6 +100,10 @@ static linrail_status read_header(lr_task *task, lr_bytes *bytes, npy_array *arr
     int64_t length = 0;
     for (int64_t byte = lr_min(header_offset, bytes->size) - 1; byte >= LENGTH_OFFSET; byte--)
         length = length << 8 | start[byte];
+    if (length > LONGEST_HEADER)
+        return LR_REFUSE(task, LR_NO_LINE,
+                         "the .npy header claims %" PRId64 " bytes; at most %d can be read", length,
+                         LONGEST_HEADER);
     if (length == 0 || header_offset + length > bytes->size)
         return LR_REFUSE(task, LR_NO_LINE, "the file is truncated within its .npy header");
     char *header = bytes->data + header_offset;
@@ -194,6 +199,15 @@ static bool convert_items(void *data, lr_range *range) {
     return true;
 }
 
+linrail_status lr_measure_npy(lr_task *task, lr_bytes *head, int64_t *size) {
+    npy_array array = {0};
+    LR_TRY(read_header(task, head, &array));
+    if (__builtin_mul_overflow(array.shape[0] * array.shape[1], item_size(&array), size) ||
+        __builtin_add_overflow(*size, array.data - head->data, size))
+        *size = INT64_MAX;
+    return LINRAIL_OK;
+}
+
 linrail_status lr_read_npy(lr_task *task, lr_bytes *bytes, linrail_dense *matrix) {
     npy_array array = {.matrix = matrix, .base = !task->options.zero_based};
     LR_TRY(read_header(task, bytes, &array));
@@ -204,6 +218,7 @@ linrail_status lr_read_npy(lr_task *task, lr_bytes *bytes, linrail_dense *matrix
                          "the file is truncated: its header calls for %" PRId64 " x %" PRId64
                          " values, but it holds %" PRId64,
                          array.shape[0], array.shape[1], stored);
+    LR_TRY(lr_check_shape(task, LR_NO_LINE, "the header", array.shape[0], array.shape[1], count));
     if (stored > count)
         lr_task_warn(task, "more data follows the array; only the first array is read");
     bool is_single = (array.kind == 'f' || array.kind == 'c') && array.part_size < 8;

@@ -41,7 +41,8 @@ static const char *find_separator(const lr_cells *cells, const char *text) {
     return text;
 }
 
-/* The quote or parenthesis that closes the one at `opening`, or else `opening`. */
+/* The quote or parenthesis that closes the one at `opening`, or else `opening`. The search ends
+ * at another opening, which keeps a line full of them from taking quadratic time. */
 static const char *find_closing(const char *opening, const char *end) {
     if (*opening != '"' && *opening != '(')
         return opening;
@@ -51,6 +52,8 @@ static const char *find_closing(const char *opening, const char *end) {
             next++;
         else if (*next == closing)
             return next;
+        else if (*next == *opening)
+            break;
     }
     return opening;
 }

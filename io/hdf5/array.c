@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "bounds.h"
+
 enum {
     RUN_VALUES = 1 << 16, /* in a block of an array without chunks */
     SPARSEST_INDEX = 16   /* bytes of the file for each extent, at least */
@@ -41,7 +43,7 @@ static linrail_status read_shape(lr_array *array) {
                             array->name.text);
     array->shape[0] = (int64_t)shape[0];
     array->shape[1] = (int64_t)shape[1];
-    return LINRAIL_OK;
+    return lr_h5_check_size(array->file, array->dataset);
 }
 
 /* Notes the filters. One that we do not know leaves the array to HDF5, if that knows it. */
@@ -94,7 +96,9 @@ static linrail_status describe_chunks(lr_array *array, hid_t list, bool is_nativ
     array->blocks_across = lr_divide_up(array->shape[1], array->block_shape[1]);
     array->route = is_native && options == 0 ? LR_BY_RAW_CHUNKS : LR_BY_LIBRARY;
     LR_TRY(read_pipeline(array, list));
-    return array->route == LR_BY_RAW_CHUNKS ? find_extents(array) : LINRAIL_OK;
+    if (array->route == LR_BY_LIBRARY)
+        return lr_h5_check_chunks(array->file, array->dataset);
+    return find_extents(array);
 }
 
 static void describe_runs(lr_array *array, bool is_plain) {

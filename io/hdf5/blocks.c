@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "array.h"
+#include "bounds.h"
 
 typedef struct block_place {
     int64_t number;
@@ -43,20 +44,10 @@ static bool read_by_library(const lr_array *array, const block_place *place, lr_
 static lr_extent fetch_raw_chunk(const lr_array *array, const block_place *place,
                                  lr_workspace *space) {
     lr_extent extent = {0};
-    hsize_t size = 0;
     lr_h5_enter();
-    H5Dget_chunk_storage_size(array->dataset, place->start, &size);
-    if (size > 0 && size <= (hsize_t)space->capacity) {
-#if H5_VERSION_GE(2, 0, 0)
-        H5Dread_chunk1(array->dataset, H5P_DEFAULT, place->start, &extent.skipped_filters,
-                       space->bytes);
-#else
-        H5Dread_chunk(array->dataset, H5P_DEFAULT, place->start, &extent.skipped_filters,
-                      space->bytes);
-#endif
-        extent.size = *lr_h5_trouble() ? 0 : (uint32_t)size;
-    }
+    lr_read_raw_chunk(array->dataset, place->start, &extent.skipped_filters, space);
     lr_h5_leave();
+    extent.size = (uint32_t)space->size;
     return extent;
 }
 
@@ -84,8 +75,10 @@ static bool load_block(const lr_array *array, const block_place *place, lr_works
         extent = array->extents[place->number];
     else if (array->route == LR_BY_RAW_CHUNKS)
         extent = fetch_raw_chunk(array, place, space);
-    if (extent.size == 0 || extent.size > space->capacity)
+    if (extent.size == 0)
         return read_by_library(array, place, space, fault);
+    if (extent.size > space->capacity)
+        return report(array, place, LR_OVERSIZED_CHUNK, fault);
     space->size = extent.size;
     if (array->route == LR_BY_ADDRESSES && !read_bytes(array, place, extent.address, space, fault))
         return false;

@@ -7,7 +7,9 @@
 #include "writing.h"
 
 enum {
-    DEEPEST_NESTING = 32
+    DEEPEST_NESTING = 32,
+    BYTES_ON_TRUST = 4 << 20,
+    GREATEST_GROWTH = 64
 };
 
 static bool is_word(lr_h5_name name, const char *word) {
@@ -84,10 +86,7 @@ static linrail_status copy_dataset(const lr_h5 *input, hid_t dataset, hid_t pare
     if (!is_marked && H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&
         H5Sget_simple_extent_ndims(space) == 1)
         return upgrade_strings(input, dataset, parent, name);
-    LR_SCOPED options = H5Pcreate(H5P_OBJECT_COPY);
-    H5Pset_copy_object(options, H5O_COPY_WITHOUT_ATTR_FLAG);
-    H5Ocopy(dataset, ".", parent, name, options, H5P_DEFAULT);
-    LR_TRY(lr_h5_check(input, lr_h5_path(dataset).text));
+    LR_TRY(lr_copy_values(input, dataset, parent, name));
     LR_SCOPED copy = H5Oopen(parent, name, H5P_DEFAULT);
     copy_attributes(input, dataset, copy);
     if (!is_marked)
@@ -148,6 +147,25 @@ static linrail_status upgrade_marks(const lr_h5 *input, hid_t group, hid_t copy)
     return LINRAIL_OK;
 }
 
+typedef struct group_copy {
+    const lr_h5 *input;
+    hid_t group;
+    hid_t copy;
+    int depth;
+    bool is_table;
+} group_copy;
+
+static bool copy_inner_member(void *data, const char *name) {
+    const group_copy *work = data;
+    const lr_h5 *input = work->input;
+    if (work->is_table && strcmp(name, "__categories") == 0)
+        return true;
+    if (work->is_table && lr_h5_has(input, work->group, lr_h5_print("__categories/%s", name).text))
+        return upgrade_categorical(input, work->group, name, work->copy) == LINRAIL_OK;
+    return lr_copy_member(input, work->group, name, work->copy, name, work->depth + 1) ==
+           LINRAIL_OK;
+}
+
 static linrail_status copy_group(const lr_h5 *input, hid_t group, hid_t parent, const char *name,
                                  int depth) {
     if (depth > DEEPEST_NESTING)
@@ -157,16 +175,23 @@ static linrail_status copy_group(const lr_h5 *input, hid_t group, hid_t parent, 
     copy_attributes(input, group, copy);
     LR_TRY(upgrade_marks(input, group, copy));
     bool is_table = is_word(lr_h5_text(copy, "encoding-type"), "dataframe");
-    for (int64_t position = 0, count = lr_h5_member_count(group); position < count; position++) {
-        lr_h5_name member = lr_h5_member_name(group, position);
-        if (is_table && is_word(member, "__categories"))
-            continue;
-        if (is_table && lr_h5_has(input, group, lr_h5_print("__categories/%s", member.text).text))
-            LR_TRY(upgrade_categorical(input, group, member.text, copy));
-        else
-            LR_TRY(lr_copy_member(input, group, member.text, copy, member.text, depth + 1));
-    }
+    lr_h5_visit_members(group, copy_inner_member,
+                        &(group_copy){input, group, copy, depth, is_table});
+    LR_TRY(lr_h5_check(input, lr_h5_path(group).text));
     return is_table ? unlist_missing_columns(input, copy) : LINRAIL_OK;
+}
+
+/* An element is copied once for each path to it, and links can make those exponentially many. */
+static linrail_status check_growth(const lr_h5 *input, hid_t parent, const char *path) {
+    LR_SCOPED output = H5Iget_file_id(parent);
+    hsize_t size = 0;
+    H5Fget_filesize(output, &size);
+    if ((int64_t)size <= BYTES_ON_TRUST + GREATEST_GROWTH * input->size)
+        return LINRAIL_OK;
+    return LR_H5_REFUSE(input,
+                        "at %.200s its copy has grown to more than %d times its size; links name "
+                        "the same elements over and over",
+                        path, GREATEST_GROWTH);
 }
 
 linrail_status lr_copy_member(const lr_h5 *input, hid_t group, const char *name, hid_t parent,
@@ -174,15 +199,17 @@ linrail_status lr_copy_member(const lr_h5 *input, hid_t group, const char *name,
     lr_h5_name path = lr_h5_member_path(group, name);
     H5L_info_t link = {.type = H5L_TYPE_HARD};
     H5Lget_info(group, name, &link, input->link_access);
+    LR_TRY(check_growth(input, parent, path.text));
     LR_TRY(lr_h5_check(input, path.text));
     LR_SCOPED member = H5Oopen(group, name, input->link_access);
     H5I_type_t kind = member < 0 ? H5I_BADID : H5Iget_type(member);
     if ((member < 0 && link.type != H5L_TYPE_HARD) ||
         (kind == H5I_DATASET && lr_h5_is_external(member))) {
         lr_h5_forgive();
-        input->access.core->warn(
-            input->access.context, input->access.path,
-            lr_h5_print("%s points outside the file, so it is left out", path.text).text);
+        input->access.core->warn(input->access.context, input->access.path,
+                                 lr_h5_print("%.400s points outside the file, so it is left out",
+                                             lr_h5_printable(path.text).text)
+                                     .text);
     } else if (kind == H5I_GROUP) {
         LR_TRY(copy_group(input, member, parent, new_name, depth));
     } else if (kind == H5I_DATASET) {
@@ -208,15 +235,17 @@ static linrail_status copy_top_member(const lr_h5 *input, const lr_h5 *output, l
     return lr_copy_member(input, input->root, name.text, output->root, path.text, 0);
 }
 
+static bool copy_unless_uns(void *data, const char *name) {
+    const lr_h5 *const *files = data;
+    return strcmp(name, "uns") == 0 ||
+           copy_top_member(files[0], files[1], lr_h5_print("%s", name)) == LINRAIL_OK;
+}
+
 linrail_status lr_copy_h5ad(const lr_h5 *input, const lr_h5 *output) {
     copy_attributes(input, input->root, output->root);
     /* First, since old tables take their categories out of it. */
     if (lr_h5_has(input, input->root, "uns"))
         LR_TRY(lr_copy_member(input, input->root, "uns", output->root, "uns", 0));
-    for (int64_t position = 0; position < lr_h5_member_count(input->root); position++) {
-        lr_h5_name name = lr_h5_member_name(input->root, position);
-        if (!is_word(name, "uns"))
-            LR_TRY(copy_top_member(input, output, name));
-    }
+    lr_h5_visit_members(input->root, copy_unless_uns, (const lr_h5 *[]){input, output});
     return lr_h5_check(input, "the root group");
 }

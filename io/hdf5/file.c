@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/utf8.h"
 #include "filters.h"
 
 /* The lock guards HDF5, which may have been built without one, and the variables below it. */
@@ -80,17 +81,33 @@ static void silence_ending(void) {
         is_registered = atexit(remove_handler) == 0;
 }
 
+lr_h5_name lr_h5_printable(const char *text) {
+    lr_h5_name result = {""};
+    char *end = result.text;
+    while (*text && end + sizeof "\\xff" <= result.text + sizeof result.text) {
+        lr_character next = lr_next_character(text, SIZE_MAX);
+        if (next.length == 0 || lr_is_control(next.code)) {
+            end += snprintf(end, sizeof "\\xff", "\\x%02x", (unsigned char)*text++);
+        } else {
+            end = mempcpy(end, text, next.length);
+            text += next.length;
+        }
+    }
+    return result;
+}
+
 linrail_status lr_h5_check(const lr_h5 *file, const char *name) {
     const lr_hdf5_access *access = &file->access;
     if (*trouble)
         silence_ending();
     if (*trouble && access->output)
         access->core->fail(access->context, LINRAIL_IO_ERROR,
-                           "cannot write %s: HDF5 failed on %s: %s", access->path, name, trouble);
+                           "cannot write %s: HDF5 failed on %s: %s", access->path,
+                           lr_h5_printable(name).text, lr_h5_printable(trouble).text);
     else if (*trouble)
         access->core->fail(access->context, LINRAIL_INVALID_INPUT,
                            "%s: %s is damaged, or stored in a way that this HDF5 cannot read: %s",
-                           access->path, name, trouble);
+                           access->path, lr_h5_printable(name).text, lr_h5_printable(trouble).text);
     return access->core->failure(access->context);
 }
 
@@ -101,7 +118,7 @@ void lr_h5_record_refusal(const lr_h5 *file, const char *format, ...) {
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     file->access.core->fail(file->access.context, LINRAIL_INVALID_INPUT, "%s: %s",
-                            file->access.path, cause);
+                            file->access.path, lr_h5_printable(cause).text);
 }
 
 void lr_h5_drop(hid_t *identifier) {

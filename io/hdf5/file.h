@@ -22,6 +22,10 @@ enum {
     LR_H5_NAME_CAPACITY = 1024
 };
 
+typedef struct lr_h5_name {
+    char text[LR_H5_NAME_CAPACITY];
+} lr_h5_name;
+
 typedef struct lr_h5 {
     lr_hdf5_access access;
     int64_t size; /* of an input, in bytes */
@@ -40,6 +44,9 @@ void lr_h5_forgive(void);
 
 /* The context's failure, after recording any trouble as one with the element `name`. */
 linrail_status lr_h5_check(const lr_h5 *file, const char *name);
+
+/* Text with names from the file, for a message: controls and malformed bytes become \xNN. */
+lr_h5_name lr_h5_printable(const char *text);
 
 void lr_h5_record_refusal(const lr_h5 *file, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

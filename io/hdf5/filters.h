@@ -23,6 +23,11 @@ typedef struct lr_workspace {
     int64_t capacity;
 } lr_workspace;
 
+/* For chunks of so many bytes, which compression can expand a little. */
+static inline int64_t lr_workspace_capacity(int64_t chunk_bytes) {
+    return (chunk_bytes + chunk_bytes / 16 + 256 + 63) / 64 * 64;
+}
+
 bool lr_knows_filter(int filter);
 
 /* Undoes the filters whose bits in `skipped` are clear. Gives NULL, or what is wrong. */

@@ -50,12 +50,16 @@ static const char *raw_path(const lr_h5 *file) {
     return has_matrix(file, "raw.X") ? "raw.X" : "raw/X";
 }
 
+static bool list_layer(void *layers, const char *name) {
+    lr_h5_list_name(layers, name);
+    return true;
+}
+
 static linrail_status refuse_missing(const lr_h5 *file, const linrail_counts_options *options) {
     lr_h5_name layers = {""};
     if (lr_h5_has(file, file->root, "layers")) {
         LR_SCOPED group = H5Oopen(file->root, "layers", file->link_access);
-        for (int64_t layer = 0; layer < lr_h5_member_count(group); layer++)
-            lr_h5_list_name(&layers, lr_h5_member_name(group, layer).text);
+        lr_h5_visit_members(group, list_layer, &layers);
     }
     bool has_x = has_matrix(file, "X");
     bool has_raw = has_matrix(file, raw_path(file));

@@ -1,6 +1,20 @@
 /* Checks a stored matrix's shape and offsets, and serves its rows as a source. */
 #include "input.h"
 
+#include "bounds.h"
+
+static linrail_status set_shape(lr_hdf5_input *input, hid_t object, int64_t cells,
+                                int64_t features) {
+    if (lr_min(cells, features) < 0 || lr_max(cells, features) > lr_h5_most_names(&input->file))
+        return LR_H5_REFUSE(&input->file,
+                            "%s claims %" PRId64 " cells and %" PRId64
+                            " features, which cannot be; the file is damaged",
+                            lr_h5_path(object).text, cells, features);
+    input->cells = cells;
+    input->features = features;
+    return LINRAIL_OK;
+}
+
 static void choose_scalar(lr_stream *stream) {
     bool is_double = stream->matrix.values.number == LR_NUMBER_DOUBLE;
     stream->scalar = is_double ? LINRAIL_FLOAT64 : LINRAIL_FLOAT32;
@@ -9,10 +23,10 @@ static void choose_scalar(lr_stream *stream) {
 linrail_status lr_open_dense(lr_hdf5_input *input, hid_t parent, const char *name) {
     lr_stored_matrix *matrix = &input->stream.matrix;
     LR_TRY(lr_open_array(&input->file, parent, name, 2, &matrix->values));
-    matrix->lines = input->cells = matrix->values.shape[0];
-    matrix->line_length = input->features = matrix->values.shape[1];
+    matrix->lines = matrix->values.shape[0];
+    matrix->line_length = matrix->values.shape[1];
     choose_scalar(&input->stream);
-    return LINRAIL_OK;
+    return set_shape(input, matrix->values.dataset, matrix->lines, matrix->line_length);
 }
 
 static linrail_status check_offsets(const lr_h5 *file, const lr_stored_matrix *matrix,
@@ -46,17 +60,9 @@ static linrail_status check_offsets(const lr_h5 *file, const lr_stored_matrix *m
 
 linrail_status lr_open_sparse(lr_hdf5_input *input, hid_t group, lr_storage storage, int64_t cells,
                               int64_t features) {
-    const int64_t lines_on_trust = 1 << 25;
     const lr_h5 *file = &input->file;
     lr_stored_matrix *matrix = &input->stream.matrix;
-    if (lr_min(cells, features) < 0 || lr_max(cells, features) >= INT32_MAX ||
-        lr_max(cells, features) > lr_max(lines_on_trust, file->size))
-        return LR_H5_REFUSE(file,
-                            "%s claims %" PRId64 " cells and %" PRId64
-                            " features, which cannot be; the file is damaged",
-                            lr_h5_path(group).text, cells, features);
-    input->cells = cells;
-    input->features = features;
+    LR_TRY(set_shape(input, group, cells, features));
     matrix->storage = storage;
     matrix->lines = storage == LR_STORED_CSC ? features : cells;
     matrix->line_length = storage == LR_STORED_CSC ? cells : features;

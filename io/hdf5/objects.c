@@ -4,9 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "bounds.h"
+
 enum {
-    LONGEST_LIST = 300,
-    BEST_COMPRESSION = 1 << 14 /* deflate reaches 1032 */
+    LONGEST_LIST = 300
 };
 
 lr_h5_name lr_h5_print(const char *format, ...) {
@@ -80,16 +81,22 @@ linrail_status lr_h5_member(const lr_h5 *file, hid_t parent, const char *name, H
     return lr_h5_check(file, path.text);
 }
 
-int64_t lr_h5_member_count(hid_t group) {
-    H5G_info_t facts;
-    return lr_h5_is_group(group) && H5Gget_info(group, &facts) >= 0 ? (int64_t)facts.nlinks : 0;
+typedef struct member_visit {
+    lr_h5_visitor visit;
+    void *data;
+} member_visit;
+
+static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *link, void *data) {
+    (void)group;
+    (void)link;
+    const member_visit *own = data;
+    return !own->visit(own->data, name);
 }
 
-lr_h5_name lr_h5_member_name(hid_t group, int64_t position) {
-    lr_h5_name name = {""};
-    H5Lget_name_by_idx(group, ".", H5_INDEX_NAME, H5_ITER_INC, (hsize_t)position, name.text,
-                       sizeof name.text, H5P_DEFAULT);
-    return name;
+void lr_h5_visit_members(hid_t group, lr_h5_visitor visit, void *data) {
+    if (lr_h5_is_group(group))
+        H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, NULL, visit_link,
+                   &(member_visit){visit, data});
 }
 
 void lr_h5_list_name(lr_h5_name *list, const char *name) {
@@ -105,22 +112,29 @@ H5T_class_t lr_h5_class(hid_t dataset) {
     return H5Tget_class(type);
 }
 
+bool lr_h5_has_variable_length(hid_t type) {
+    H5T_class_t class = H5Tget_class(type);
+    if (class == H5T_ARRAY) {
+        LR_SCOPED item = H5Tget_super(type);
+        return lr_h5_has_variable_length(item);
+    }
+    for (int field = 0; class == H5T_COMPOUND && field < H5Tget_nmembers(type); field++) {
+        LR_SCOPED member = H5Tget_member_type(type, (unsigned)field);
+        if (lr_h5_has_variable_length(member))
+            return true;
+    }
+    return class == H5T_VLEN || H5Tis_variable_str(type) > 0;
+}
+
 linrail_status lr_h5_length(const lr_h5 *file, hid_t dataset, int64_t *length) {
     LR_SCOPED space = H5Dget_space(dataset);
-    LR_SCOPED type = H5Dget_type(dataset);
     int rank = H5Sget_simple_extent_ndims(space);
     *length = H5Sget_simple_extent_npoints(space);
-    double bytes = (double)*length * (double)H5Tget_size(type);
     lr_h5_name path = lr_h5_path(dataset);
     LR_TRY(lr_h5_check(file, path.text));
     if (rank != 1)
         return LR_H5_REFUSE(file, "%s has %d dimensions, but must be a list", path.text, rank);
-    if (*length < 0 || bytes > (double)file->size * BEST_COMPRESSION)
-        return LR_H5_REFUSE(file,
-                            "%s claims %" PRIu64 " values, which a file of %" PRId64
-                            " bytes cannot hold; the file is damaged",
-                            path.text, (uint64_t)*length, file->size);
-    return LINRAIL_OK;
+    return lr_h5_check_size(file, dataset);
 }
 
 lr_h5_name lr_h5_field_name(hid_t compound, int position) {
@@ -144,18 +158,4 @@ hid_t lr_h5_field_type(const char *field, hid_t type) {
     hid_t compound = H5Tcreate(H5T_COMPOUND, H5Tget_size(type));
     H5Tinsert(compound, field, 0, type);
     return compound;
-}
-
-linrail_status lr_h5_read_integers(const lr_h5 *file, hid_t dataset, const char *field,
-                                   int64_t *count, int64_t **values) {
-    LR_TRY(lr_h5_length(file, dataset, count));
-    LR_SCOPED stored = lr_h5_value_type(dataset, field);
-    if (H5Tget_class(stored) != H5T_INTEGER)
-        return LR_H5_REFUSE(file, "%s must hold integers", lr_h5_path(dataset).text);
-    *values = lr_h5_allocate(file, *count, sizeof **values);
-    if (!*values)
-        return LINRAIL_OUT_OF_MEMORY;
-    LR_SCOPED type = lr_h5_field_type(field, H5T_NATIVE_INT64);
-    H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, *values);
-    return lr_h5_check(file, lr_h5_path(dataset).text);
 }

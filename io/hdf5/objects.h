@@ -4,10 +4,6 @@
 
 #include "file.h"
 
-typedef struct lr_h5_name {
-    char text[LR_H5_NAME_CAPACITY];
-} lr_h5_name;
-
 typedef struct lr_strings {
     int64_t count;
     const char **items; /* in the file's name store */
@@ -31,13 +27,15 @@ bool lr_h5_is_external(hid_t dataset);
 linrail_status lr_h5_member(const lr_h5 *file, hid_t parent, const char *name, H5I_type_t kind,
                             hid_t *member);
 
-int64_t lr_h5_member_count(hid_t group);
-lr_h5_name lr_h5_member_name(hid_t group, int64_t position);
+/* Calls `visit` for each member, in the order of their names, until it returns false. */
+typedef bool (*lr_h5_visitor)(void *data, const char *name);
+void lr_h5_visit_members(hid_t group, lr_h5_visitor visit, void *data);
 
 /* Adds a name to a list for a message, as long as that stays short. */
 void lr_h5_list_name(lr_h5_name *list, const char *name);
 
 H5T_class_t lr_h5_class(hid_t dataset);
+bool lr_h5_has_variable_length(hid_t type);
 
 /* The length of a dataset that must have one dimension, and a size that the file could hold. */
 linrail_status lr_h5_length(const lr_h5 *file, hid_t dataset, int64_t *length);

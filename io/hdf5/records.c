@@ -1,13 +1,14 @@
 /* Turns the lists of compounds of the oldest h5ad files into groups, a field at a time. */
 #include <string.h>
 
+#include "lists.h"
 #include "writing.h"
 
 /* A field that is an array adds its dimensions to the list's. */
 static linrail_status copy_numbers(const lr_h5 *input, hid_t records, const char *field,
                                    hid_t parent, const char *name) {
     int64_t rows = 0;
-    LR_TRY(lr_h5_length(input, records, &rows));
+    LR_TRY(lr_h5_check_list(input, records, &rows));
     LR_SCOPED stored = lr_h5_value_type(records, field);
     LR_SCOPED wanted = lr_h5_field_type(field, stored);
     bool is_array = H5Tget_class(stored) == H5T_ARRAY;
@@ -16,7 +17,11 @@ static linrail_status copy_numbers(const lr_h5 *input, hid_t records, const char
     LR_SCOPED type = is_array ? H5Tget_super(stored) : H5Tcopy(stored);
     LR_SCOPED space = H5Screate_simple(rank, shape, NULL);
     void *values = lr_h5_allocate(input, rows, H5Tget_size(stored));
-    if (values && H5Dread(records, wanted, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0) {
+    /* What values of variable length point to does not outlast a slice, so they are read again. */
+    bool is_read = values && lr_h5_read_values(input, records, wanted, values) == LINRAIL_OK;
+    if (is_read && lr_h5_has_variable_length(stored))
+        is_read = H5Dread(records, wanted, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
+    if (is_read) {
         lr_new_array(parent, name, type, space, values);
         lr_h5_reclaim(type, space, values);
     }

@@ -46,7 +46,7 @@ static linrail_status equip_hands(lr_stream *stream) {
     const lr_h5 *file = stream->file;
     const lr_stored_matrix *matrix = &stream->matrix;
     int64_t block = lr_max(lr_block_bytes(&matrix->values), lr_block_bytes(&matrix->indices));
-    int64_t capacity = lr_round_up(block + block / 16 + 256, 64); /* compression can expand */
+    int64_t capacity = lr_workspace_capacity(block);
     int64_t affordable = lr_min(MOST_WORKSPACE_BYTES, lr_h5_room(file) / 8) / (2 * capacity);
     int64_t threads = lr_min(file->access.core->threads(file->access.context), LR_LARGEST_CREW);
     stream->hand_count = (int)lr_max(lr_min(threads, affordable), 1);

@@ -1,11 +1,7 @@
 /* Strings of fixed or variable length, from datasets and attributes. */
 #include <string.h>
 
-#include "objects.h"
-
-enum {
-    SLICE_BYTES = 1 << 20
-};
+#include "lists.h"
 
 /* How strings of some stored type lie in memory. */
 typedef struct string_form {
@@ -49,26 +45,20 @@ static void keep_strings(const lr_h5 *file, string_form form, const void *values
     }
 }
 
-static void read_slice(const lr_h5 *file, hid_t dataset, hid_t type, string_form form,
-                       hsize_t first, hsize_t count, const char **items) {
-    void *values = lr_h5_allocate(file, (int64_t)count, form.size);
-    if (!values)
-        return;
-    memset(values, 0, count * form.size);
-    LR_SCOPED stored_space = H5Dget_space(dataset);
-    LR_SCOPED space = H5Screate_simple(1, &count, NULL);
-    H5Sselect_hyperslab(stored_space, H5S_SELECT_SET, &first, NULL, &count, NULL);
-    if (H5Dread(dataset, type, space, stored_space, H5P_DEFAULT, values) >= 0) {
-        keep_strings(file, form, values, (int64_t)count, items + first);
-        if (form.is_variable)
-            lr_h5_reclaim(type, space, values);
-    }
-    lr_h5_free(file, values);
+typedef struct string_list {
+    const lr_h5 *file;
+    string_form form;
+    const char **items;
+} string_list;
+
+static void keep_slice(void *data, int64_t first, int64_t count, const void *values) {
+    const string_list *list = data;
+    keep_strings(list->file, list->form, values, count, list->items + first);
 }
 
 linrail_status lr_h5_read_strings(const lr_h5 *file, hid_t dataset, const char *field,
                                   lr_strings *strings) {
-    LR_TRY(lr_h5_length(file, dataset, &strings->count));
+    LR_TRY(lr_h5_check_list(file, dataset, &strings->count));
     lr_h5_name path = lr_h5_path(dataset);
     LR_SCOPED stored = lr_h5_value_type(dataset, field);
     if (H5Tget_class(stored) != H5T_STRING)
@@ -78,13 +68,8 @@ linrail_status lr_h5_read_strings(const lr_h5 *file, hid_t dataset, const char *
     LR_SCOPED type = lr_h5_field_type(field, string);
     strings->items = file->access.core->new_names(file->access.store, strings->count);
     LR_TRY(lr_h5_check(file, path.text));
-    int64_t slice = SLICE_BYTES / (int64_t)form.size + 1;
-    for (int64_t first = 0; first < strings->count; first += slice) {
-        read_slice(file, dataset, type, form, (hsize_t)first,
-                   (hsize_t)lr_min(slice, strings->count - first), strings->items);
-        LR_TRY(lr_h5_check(file, path.text));
-    }
-    return LINRAIL_OK;
+    return lr_h5_read_list(file, dataset, type, keep_slice,
+                           &(string_list){file, form, strings->items});
 }
 
 /* Opens an attribute if it holds strings, and counts them. */

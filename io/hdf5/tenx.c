@@ -28,31 +28,42 @@ static linrail_status open_matrix(lr_hdf5_input *input, hid_t group) {
     return status;
 }
 
-static linrail_status choose_genome(const lr_h5 *file, const char *wanted, lr_h5_name *chosen) {
-    lr_h5_name list = {""};
-    int64_t genomes = 0;
-    for (int64_t member = 0; member < lr_h5_member_count(file->root); member++) {
-        lr_h5_name name = lr_h5_member_name(file->root, member);
-        bool is_genome = lr_h5_has(file, file->root, lr_h5_print("%s/indptr", name.text).text);
-        LR_TRY(lr_h5_check(file, name.text));
-        if (!is_genome)
-            continue;
-        *chosen = name;
-        if (wanted && strcmp(wanted, name.text) == 0)
-            return LINRAIL_OK;
-        lr_h5_list_name(&list, name.text);
-        genomes++;
+typedef struct genome_search {
+    const lr_h5 *file;
+    const char *wanted;
+    lr_h5_name latest;
+    lr_h5_name list;
+    int64_t count;
+    bool is_found;
+} genome_search;
+
+static bool note_genome(void *data, const char *name) {
+    genome_search *search = data;
+    const lr_h5 *file = search->file;
+    if (lr_h5_has(file, file->root, lr_h5_print("%s/indptr", name).text)) {
+        search->latest = lr_h5_print("%s", name);
+        search->is_found = search->wanted && strcmp(search->wanted, name) == 0;
+        search->count++;
+        lr_h5_list_name(&search->list, name);
     }
+    return lr_h5_check(file, name) == LINRAIL_OK && !search->is_found;
+}
+
+static linrail_status choose_genome(const lr_h5 *file, const char *wanted, lr_h5_name *chosen) {
+    genome_search search = {.file = file, .wanted = wanted};
+    lr_h5_visit_members(file->root, note_genome, &search);
+    *chosen = search.latest;
     LR_TRY(lr_h5_check(file, "the root group"));
-    if (genomes == 0)
+    if (search.count == 0)
         return LR_H5_REFUSE(file, "this HDF5 file is neither a 10x matrix nor an h5ad; a loom, "
                                   "h5mu or h5Seurat file must be converted to h5ad first");
-    if (wanted)
-        return LR_H5_REFUSE(file, "there is no genome \"%s\"; the file has %s", wanted, list.text);
-    if (genomes > 1)
+    if (wanted && !search.is_found)
+        return LR_H5_REFUSE(file, "there is no genome \"%s\"; the file has %s", wanted,
+                            search.list.text);
+    if (!wanted && search.count > 1)
         return LR_H5_REFUSE(
             file, "there are several genomes; choose one with --genome (the option genome): %s",
-            list.text);
+            search.list.text);
     return LINRAIL_OK;
 }
 

@@ -37,4 +37,7 @@ linrail_status lr_upgrade_table(const lr_h5 *input, const lr_h5 *output, hid_t r
 linrail_status lr_upgrade_arrays(const lr_h5 *input, const lr_h5 *output, hid_t records,
                                  const char *path);
 
+/* Copies a dataset, stored as it was, but without its attributes. */
+linrail_status lr_copy_values(const lr_h5 *input, hid_t dataset, hid_t parent, const char *name);
+
 #endif
