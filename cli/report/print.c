@@ -3,12 +3,19 @@
 
 #include <stdlib.h>
 
+#include "report/text.h"
+
+static void print_diagnostic(const char *kind, const char *text) {
+    fprintf(stderr, "linrail: %s: ", kind);
+    print_as_text(stderr, text, "");
+    fputc('\n', stderr);
+}
+
 void print_diagnostics(const linrail_report *report) {
     for (int32_t warning = 0; warning < report->warning_count; warning++)
-        fprintf(stderr, "linrail: warning: %s\n", report->warnings[warning]);
+        print_diagnostic("warning", report->warnings[warning]);
     if (report->status != LINRAIL_OK)
-        fprintf(stderr, "linrail: %s: %s\n", linrail_status_name((linrail_status)report->status),
-                report->message);
+        print_diagnostic(linrail_status_name((linrail_status)report->status), report->message);
 }
 
 bool print_json(const linrail_report *report) {

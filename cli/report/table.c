@@ -4,6 +4,7 @@
 
 #include "process/arena.h"
 #include "report/print.h"
+#include "report/text.h"
 #include "report/units.h"
 
 enum {
@@ -73,7 +74,9 @@ static const char *counts_text(const linrail_figure *group) {
 }
 
 static void print_line(int indent, const char *label, const char *value) {
-    printf("%*s%-*s %s\n", indent, "", LABEL_WIDTH - indent, label, value);
+    printf("%*s%-*s ", indent, "", LABEL_WIDTH - indent, label);
+    print_as_text(stdout, value, "");
+    putchar('\n');
 }
 
 /* How much of `prose` fits on a line, up to the end of a word. */
@@ -229,8 +232,10 @@ static void print_ranks(const linrail_figure *ranks) {
 
 bool print_table(const account *source) {
     linrail_report report = account_report(source, LINRAIL_OK, "");
-    if (source->title)
-        printf("%s\n\n", source->title);
+    if (source->title) {
+        print_as_text(stdout, source->title, "");
+        fputs("\n\n", stdout);
+    }
     if (report.device) {
         print_line(0, "device", arena_format("%s (%s)", report.device, report.device_reason));
         print_line(0, "precision", report.precision);
