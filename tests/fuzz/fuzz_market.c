@@ -1,0 +1,7 @@
+/* Matrix Market files. */
+#include "support/reading.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    fuzz_plain_file("input.mtx", (fuzz_bytes){data, size});
+    return 0;
+}
