@@ -6,7 +6,7 @@ enum {
     LARGEST_VALUE = 16 << 20,
     BYTES_ON_TRUST = 32 << 20,
     CHUNKS_ON_TRUST = 1 << 14,
-    UNWRITTEN_PER_WRITTEN = 16,
+    DECLARED_PER_WRITTEN = 16,
     CHUNK_PER_DATASET = 4,
     BEST_COMPRESSION = 1 << 14, /* deflate reaches 1032 */
     HEAP_ID_BYTES = 8           /* beside an address: a length and an index */
@@ -94,7 +94,10 @@ static linrail_status check_grid(const lr_h5 *file, hid_t dataset, const chunk_g
                             path.text, grid->values, grid->chunk_values);
     if (grid->chunks <= CHUNKS_ON_TRUST && bytes <= BYTES_ON_TRUST)
         return LINRAIL_OK;
-    if (grid->chunks > UNWRITTEN_PER_WRITTEN * count_written(dataset, grid) && !*lr_h5_trouble())
+    /* HDF5 may visit every place in an index to count, so the file's size speaks first. */
+    double needed = grid->chunks / DECLARED_PER_WRITTEN;
+    bool is_hollow = needed > (double)file->size || needed > count_written(dataset, grid);
+    if (is_hollow && !*lr_h5_trouble())
         return LR_H5_REFUSE(file,
                             "%s claims %.0f values, but nearly all were never written; the file "
                             "is unfinished or damaged",

@@ -122,8 +122,13 @@ static bool has_unknown_filter(hid_t list) {
 static void fill_dataset(maker *making, hid_t dataset, hid_t list, const extent *size, hid_t given,
                          const void *values, bool is_plain) {
     double bytes = (double)H5Tget_size(given);
-    for (int axis = 0; axis < size->rank; axis++)
+    double chunks = 1;
+    for (int axis = 0; axis < size->rank; axis++) {
         bytes *= (double)(size->chunk[0] ? size->chunk[axis] : size->shape[axis]);
+        chunks *= size->chunk[0] ? 1 + (double)size->shape[axis] / (double)size->chunk[axis] : 1;
+    }
+    if (chunks > 1 << 17)
+        return; /* the index alone would be slow to write */
     int departure = take_departure(making, 3);
     if (departure != 1 && bytes < 1 << 16 && H5Pget_external_count(list) == 0)
         write_corner(dataset, size, given, values);
