@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "backend/staging.h"
+#include "base/arguments.h"
 #include "base/machine.h"
-#include "sparse/view.h"
 
 enum {
     MOST_THREADS = 1024

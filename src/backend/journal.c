@@ -61,5 +61,5 @@ linrail_status lr_journal_report(lr_journal *journal, linrail_scalar scalar,
     ours.figures = journal->figure_list;
     ours.figure_count = (int32_t)count;
     lr_report_choice(&journal->choice, scalar, &ours);
-    return lr_export_struct(report, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+    return lr_give_struct(report, &ours, sizeof ours);
 }

@@ -4,6 +4,7 @@
 
 #include "backend/choice.h"
 #include "backend/devices.h"
+#include "base/arguments.h"
 
 /* Starts as `{.context = context}`. */
 typedef struct lr_journal {

@@ -48,18 +48,6 @@ void lr_record_failure(linrail_context *context, linrail_status status, const ch
 /* Records a failure and yields its status: `return LR_FAIL(context, status, format, ...)`. */
 #define LR_FAIL(context, status, ...) (lr_record_failure(context, status, __VA_ARGS__), status)
 
-/* Starts a call that returns a plan through `address`. */
-static inline linrail_status lr_begin_creating(linrail_context *context, const void *address) {
-    if (!context)
-        return LINRAIL_INVALID_INPUT;
-    lr_clear_failure(context);
-    return address ? LINRAIL_OK
-                   : LR_FAIL(context, LINRAIL_INVALID_INPUT, "the address for the plan is NULL");
-}
-
-/* Starts the one-call form of a job, whose `result` may be NULL. */
-linrail_status lr_begin_one_call(linrail_context *context, const void *result);
-
 /* The running call's first failure so far, on any thread. */
 linrail_status lr_failure(const linrail_context *context);
 
@@ -80,14 +68,6 @@ bool lr_should_stop(const linrail_context *context);
 /* Tells the caller of progress. Returns LINRAIL_CANCELLED if they asked for that, or else the
  * running call's failure so far. For the calling thread only. */
 linrail_status lr_progress(linrail_context *context, const char *stage, double fraction);
-
-/* Copies a caller's struct that starts with `struct_size` into `ours`, of `size` bytes. Fields that
- * the caller's lacks become zero, as do all of them if it is NULL. */
-linrail_status lr_import_struct(linrail_context *context, const char *name, const void *theirs,
-                                void *ours, size_t size);
-
-/* Copies as much of `ours` as the caller's struct has room for. False if it is NULL or unsized. */
-bool lr_export_struct(void *theirs, const void *ours, size_t size);
 
 /* Monotonic wall time. */
 double lr_seconds(void);

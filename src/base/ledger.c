@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/arguments.h"
 #include "base/context.h"
 
 linrail_stage lr_stage_begin(const linrail_context *context, const char *name, const char *device) {
@@ -103,7 +104,7 @@ linrail_status linrail_context_report(linrail_context *context, linrail_report *
     if (!context)
         return LINRAIL_INVALID_INPUT;
     linrail_report ours = lr_ledger_report(context, &context->ledger);
-    return lr_export_struct(report, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+    return lr_give_struct(report, &ours, sizeof ours);
 }
 
 linrail_figure lr_text_figure(const char *name, const char *text) {

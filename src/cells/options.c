@@ -1,8 +1,6 @@
 /* Recipes, and defaults that shrink to fit the data. */
 #include "cells/plan.h"
 
-#include "sparse/view.h"
-
 static const linrail_cells_options RECIPES[] = {
     {.gene_score = LINRAIL_SCORE_VST,
      .scaling = LINRAIL_SCALING_UNIT,

@@ -126,8 +126,7 @@ linrail_status linrail_cells_project(linrail_cells *plan, const linrail_counts *
 }
 
 linrail_status linrail_cells_get_result(const linrail_cells *plan, linrail_cells_result *result) {
-    bool is_done = plan && lr_export_struct(result, &plan->result, sizeof *result);
-    return is_done ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+    return plan ? lr_give_struct(result, &plan->result, sizeof *result) : LINRAIL_INVALID_INPUT;
 }
 
 linrail_status linrail_cells_report(linrail_cells *plan, linrail_report *report) {

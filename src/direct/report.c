@@ -18,8 +18,8 @@ const char *linrail_solve_route_name(linrail_solve_route route) {
 
 linrail_status linrail_direct_get_result(const linrail_direct *plan,
                                          linrail_direct_result *result) {
-    bool is_done = plan && lr_export_struct(result, &plan->result, sizeof plan->result);
-    return is_done ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+    return plan ? lr_give_struct(result, &plan->result, sizeof plan->result)
+                : LINRAIL_INVALID_INPUT;
 }
 
 /* Null for the zero of an enumeration, which stands for no choice. */

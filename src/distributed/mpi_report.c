@@ -119,8 +119,8 @@ void lr_share_report(lr_shared_report *report, lr_team *team, linrail_direct *di
 
 linrail_status linrail_mpi_direct_get_result(const linrail_mpi_direct *plan,
                                              linrail_direct_result *result) {
-    bool is_done = plan && lr_export_struct(result, &plan->report.flat.result, sizeof *result);
-    return is_done ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+    return plan ? lr_give_struct(result, &plan->report.flat.result, sizeof *result)
+                : LINRAIL_INVALID_INPUT;
 }
 
 linrail_status linrail_mpi_direct_get_rank_result(const linrail_mpi_direct *plan, int rank,
@@ -133,7 +133,7 @@ linrail_status linrail_mpi_direct_get_rank_result(const linrail_mpi_direct *plan
                                     .peak_host_bytes = record->peak_host_bytes,
                                     .peak_device_bytes = record->peak_device_bytes,
                                     .bytes_sent = record->bytes_sent};
-    return lr_export_struct(result, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+    return lr_give_struct(result, &ours, sizeof ours);
 }
 
 linrail_status linrail_mpi_direct_report(linrail_mpi_direct *plan, linrail_report *report) {
@@ -156,5 +156,5 @@ linrail_status linrail_mpi_direct_report(linrail_mpi_direct *plan, linrail_repor
         ours.peak_host_bytes = lr_max(ours.peak_host_bytes, record->peak_host_bytes);
         ours.peak_device_bytes = lr_max(ours.peak_device_bytes, record->peak_device_bytes);
     }
-    return lr_export_struct(report, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+    return lr_give_struct(report, &ours, sizeof ours);
 }

@@ -4,7 +4,6 @@
 #include "backend/staging.h"
 #include "distributed/mpi_plan.h"
 #include "sparse/operands.h"
-#include "sparse/view.h"
 
 typedef struct solver {
     linrail_mpi_direct *plan;

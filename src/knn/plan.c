@@ -5,7 +5,6 @@
 #include "knn/search.h"
 #include "slab/gather.h"
 #include "slab/reader.h"
-#include "sparse/view.h"
 
 /* Powers of two scale the points if their largest magnitude lies outside these exponents: up to 1,
  * or down no further than needed, since an outlier must not make the others' squares underflow. */
@@ -233,8 +232,8 @@ linrail_status linrail_knn_search(linrail_knn *plan, const linrail_rows *queries
 }
 
 linrail_status linrail_knn_get_result(const linrail_knn *plan, linrail_knn_result *result) {
-    bool is_done = plan && lr_export_struct(result, &plan->search.result, sizeof *result);
-    return is_done ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+    return plan ? lr_give_struct(result, &plan->search.result, sizeof *result)
+                : LINRAIL_INVALID_INPUT;
 }
 
 linrail_status linrail_knn_report(linrail_knn *plan, linrail_report *report) {

@@ -3,7 +3,6 @@
 
 #include "direct/plan.h"
 #include "precond/amg/hierarchy.h"
-#include "sparse/view.h"
 
 enum {
     DEFAULT_ITERATIONS = 20000,
@@ -137,7 +136,7 @@ linrail_status linrail_krylov_get_result(const linrail_krylov *plan,
     if (!plan)
         return LINRAIL_INVALID_INPUT;
     linrail_krylov_result ours = result_of(plan);
-    return lr_export_struct(result, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+    return lr_give_struct(result, &ours, sizeof ours);
 }
 
 linrail_status linrail_krylov_report(linrail_krylov *plan, linrail_report *report) {

@@ -160,9 +160,7 @@ static linrail_status order_view(lr_pool *pool, const linrail_sparse *view, void
 linrail_status linrail_order(linrail_context *context, const linrail_sparse *a,
                              linrail_ordering ordering, void *permutation,
                              linrail_order_result *result) {
-    if (!context)
-        return LINRAIL_INVALID_INPUT;
-    lr_clear_failure(context);
+    LR_TRY(lr_begin_one_call(context, result));
     linrail_sparse view;
     linrail_order_result ours = {.ordering = (int32_t)ordering};
     LR_TRY(lr_import_square(context, "a", a, &view));
@@ -172,8 +170,6 @@ linrail_status linrail_order(linrail_context *context, const linrail_sparse *a,
                        (int)ordering);
     if (!permutation && view.rows > 0)
         return LR_FAIL(context, LINRAIL_INVALID_INPUT, "permutation is NULL");
-    if (result && !lr_export_struct(result, &ours, sizeof ours))
-        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "result has no struct_size");
     linrail_stage stage = lr_stage_begin(context, "order", lr_cpu(context)->name);
     lr_pool pool = {.context = context};
     lr_open_spares(&context->spare_pages);

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "slab/columns.h"
-#include "sparse/view.h"
 
 static const double DEFAULT_TOLERANCE = 1e-12;
 

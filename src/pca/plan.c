@@ -138,8 +138,8 @@ linrail_status linrail_pca_project(linrail_pca *plan, const linrail_rows *x,
 }
 
 linrail_status linrail_pca_get_result(const linrail_pca *plan, linrail_pca_result *result) {
-    bool is_done = plan && lr_export_struct(result, &plan->model.result, sizeof *result);
-    return is_done ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+    return plan ? lr_give_struct(result, &plan->model.result, sizeof *result)
+                : LINRAIL_INVALID_INPUT;
 }
 
 linrail_status linrail_pca_report(linrail_pca *plan, linrail_report *report) {

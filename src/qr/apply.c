@@ -2,7 +2,6 @@
 #include "backend/staging.h"
 #include "backend/vector_kernels.h"
 #include "qr/plan.h"
-#include "sparse/view.h"
 
 static const double SINGULAR_SHARE = 0.03; /* of 1 / epsilon */
 

@@ -1,7 +1,6 @@
 /* Many matrices of one shape. Side by side they are one wide block, or in row-major one tall one.
  */
 #include "qr/plan.h"
-#include "sparse/view.h"
 
 enum {
     CROSSING_CHUNK_BYTES = 16 << 20,

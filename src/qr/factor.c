@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "qr/plan.h"
-#include "sparse/view.h"
 
 enum {
     WIDE_RATIO = 2,

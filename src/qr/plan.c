@@ -76,7 +76,7 @@ linrail_status linrail_qr_get_result(const linrail_qr *plan, linrail_qr_result *
         return LINRAIL_INVALID_INPUT;
     linrail_qr_result ours = plan->result;
     ours.fell_back = plan->fallback_reason != NULL;
-    return lr_export_struct(result, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+    return lr_give_struct(result, &ours, sizeof ours);
 }
 
 linrail_status linrail_qr_report(linrail_qr *plan, linrail_report *report) {

@@ -1,7 +1,7 @@
 #include "sparse/resident.h"
 
 #include "backend/staging.h"
-#include "sparse/view.h"
+#include "base/arguments.h"
 
 enum {
     MOST_REBALANCINGS = 12 /* each halves the exponents that are left */

@@ -9,14 +9,6 @@ enum {
     ENTRIES_PER_THREAD = 1 << 16
 };
 
-linrail_status lr_check_range(linrail_context *context, const char *name, const char *field,
-                              int64_t value, int64_t last) {
-    if (value >= 0 && value <= last)
-        return LINRAIL_OK;
-    return LR_FAIL(context, LINRAIL_INVALID_INPUT,
-                   "%s.%s is %" PRId64 "; it must be from 0 to %" PRId64, name, field, value, last);
-}
-
 static linrail_status check_present(linrail_context *context, const char *name, const void *view) {
     return view ? LINRAIL_OK : LR_FAIL(context, LINRAIL_INVALID_INPUT, "%s is NULL", name);
 }

@@ -2,7 +2,7 @@
 #ifndef LR_SPARSE_VIEW_H
 #define LR_SPARSE_VIEW_H
 
-#include <linrail/context.h>
+#include "base/arguments.h"
 #include <linrail/matrix.h>
 
 /* Copy a caller's view and check its fields, but not the arrays. `name` is for messages. The dense
@@ -71,9 +71,5 @@ static inline int64_t lr_row_stride(const linrail_dense *matrix) {
 static inline int64_t lr_column_stride(const linrail_dense *matrix) {
     return matrix->layout == LINRAIL_ROW_MAJOR ? 1 : matrix->leading_dimension;
 }
-
-/* Fails unless the field `name`.`field` holds a value from 0 to `last`. */
-linrail_status lr_check_range(linrail_context *context, const char *name, const char *field,
-                              int64_t value, int64_t last);
 
 #endif

@@ -1,8 +1,6 @@
 /* A triangular plan's life, and its report. */
 #include "triangular/plan.h"
 
-#include "sparse/view.h"
-
 const char *linrail_triangle_name(linrail_triangle triangle) {
     static const char *const names[] = {"auto", "lower", "upper"};
     return (size_t)triangle < LR_COUNT(names) ? names[triangle] : NULL;
@@ -63,7 +61,7 @@ linrail_status linrail_triangular_get_result(const linrail_triangular *plan,
     if (!plan)
         return LINRAIL_INVALID_INPUT;
     linrail_triangular_result ours = result_of(plan);
-    return lr_export_struct(result, &ours, sizeof ours) ? LINRAIL_OK : LINRAIL_INVALID_INPUT;
+    return lr_give_struct(result, &ours, sizeof ours);
 }
 
 linrail_status linrail_triangular_report(linrail_triangular *plan, linrail_report *report) {

@@ -1,7 +1,6 @@
 /* Triangular solves, a few columns at a time. Columns that lie on the plan's device are read and
  * written where they are. */
 #include "sparse/operands.h"
-#include "sparse/view.h"
 #include "triangular/plan.h"
 
 enum {
