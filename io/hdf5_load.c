@@ -1,5 +1,5 @@
 /* The core's side of the HDF5 plug-in. */
-#include "backend/plugin.h"
+#include "base/plugin.h"
 #include "counts.h"
 #include "output.h"
 

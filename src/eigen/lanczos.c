@@ -2,8 +2,8 @@
  * copies of an eigenvalue than its block has columns, so a result with that many is thrown away. */
 #include "eigen/lanczos.h"
 
+#include "backend/host_lapack.h"
 #include "eigen/block.h"
-#include "eigen/lapack.h"
 
 enum {
     STEP = 8, /* columns */

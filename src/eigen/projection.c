@@ -1,9 +1,9 @@
 /* A block's small projected problems: CholeskyQR and Rayleigh-Ritz. The host factors them. */
 #include <float.h>
 
+#include "backend/host_lapack.h"
 #include "backend/staging.h"
 #include "eigen/block.h"
-#include "eigen/lapack.h"
 
 enum {
     MOST_PASSES = 12,

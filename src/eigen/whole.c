@@ -2,8 +2,8 @@
 
 #include <float.h>
 
+#include "backend/host_lapack.h"
 #include "backend/staging.h"
-#include "eigen/lapack.h"
 
 enum {
     IDENTITY_COLUMNS = 128, /* of one product */

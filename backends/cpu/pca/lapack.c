@@ -1,5 +1,5 @@
 /* LAPACK sees the transposes of our panels, and so their lower triangles. */
-#include "eigen/lapack.h"
+#include "backend/host_lapack.h"
 
 #include <float.h>
 #include <limits.h>

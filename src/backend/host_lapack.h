@@ -1,7 +1,7 @@
 /* Dense symmetric problems in host memory, which the CPU back end hands to LAPACK on one thread.
  * Each reads the upper triangle of its matrix. */
-#ifndef LR_EIGEN_LAPACK_H
-#define LR_EIGEN_LAPACK_H
+#ifndef LR_BACKEND_HOST_LAPACK_H
+#define LR_BACKEND_HOST_LAPACK_H
 
 #include "backend/pca_kernels.h"
 

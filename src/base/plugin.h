@@ -1,6 +1,6 @@
 /* Plug-ins, which lie in the core library's own folder. */
-#ifndef LR_BACKEND_PLUGIN_H
-#define LR_BACKEND_PLUGIN_H
+#ifndef LR_BASE_PLUGIN_H
+#define LR_BASE_PLUGIN_H
 
 #include <stddef.h>
 
