@@ -1,11 +1,6 @@
 #include "backend/flow.h"
 
-lr_dense lr_part_of(lr_dense block, linrail_scalar scalar, int64_t row, int64_t rows,
-                    int64_t column, int64_t columns) {
-    int64_t offset = lr_offset_of(&block, row, column) * (int64_t)linrail_scalar_size(scalar);
-    return (lr_dense){(char *)block.values + offset, rows, columns, block.pitch,
-                      block.is_row_major};
-}
+#include "backend/staging.h"
 
 static lr_dense chunk_of(const lr_flow *flow, int64_t chunk) {
     lr_dense whole = flow->whole.block;
@@ -135,4 +130,28 @@ void lr_begin_flows(linrail_context *context) {
 
 linrail_status lr_end_flows(linrail_context *context) {
     return lr_gpu_is_usable(context) ? lr_collect(&context->devices->gpu) : lr_failure(context);
+}
+
+linrail_status lr_transfer(lr_device *target, lr_device *source, lr_lines_copy copy) {
+    if (copy.lines * copy.line_bytes == 0)
+        return LINRAIL_OK;
+    if (target == source) {
+        lr_copy(target, copy.to, source, copy.from, copy.line_bytes);
+        return LINRAIL_OK;
+    }
+    lr_device *gpu = target->is_host ? source : target;
+    LR_TRY(lr_courier_open(gpu));
+    if (target->is_host) {
+        gpu->services->follow(gpu, LR_DOWN_LANE, LR_WORK_LANE);
+        lr_request(gpu, copy);
+        return lr_collect(gpu);
+    }
+    lr_send(gpu, copy);
+    gpu->services->follow(gpu, LR_WORK_LANE, LR_UP_LANE);
+    return LINRAIL_OK;
+}
+
+linrail_status lr_transfer_bytes(lr_device *target, void *to, lr_device *source, const void *from,
+                                 int64_t bytes) {
+    return lr_transfer(target, source, (lr_lines_copy){to, from, bytes, bytes, 1, bytes});
 }

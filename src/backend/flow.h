@@ -3,24 +3,7 @@
 #ifndef LR_BACKEND_FLOW_H
 #define LR_BACKEND_FLOW_H
 
-#include "backend/dense_kernels.h"
-#include "backend/devices.h"
-
-typedef struct lr_held {
-    lr_dense block;
-    lr_device *holder;
-} lr_held;
-
-lr_dense lr_part_of(lr_dense block, linrail_scalar scalar, int64_t row, int64_t rows,
-                    int64_t column, int64_t columns);
-
-static inline lr_dense lr_transposed(lr_dense block) {
-    return (lr_dense){block.values, block.columns, block.rows, block.pitch, !block.is_row_major};
-}
-
-static inline lr_dense lr_packed(void *values, int64_t rows, int64_t columns) {
-    return (lr_dense){values, rows, columns, rows, false};
-}
+#include "backend/held.h"
 
 /* Set the fields down to `buffer`, and open it. */
 typedef struct lr_flow {
@@ -56,5 +39,12 @@ void lr_begin_flows(linrail_context *context);
 
 /* Waits until all chunks have arrived and no memory of the caller's is in use. */
 linrail_status lr_end_flows(linrail_context *context);
+
+/* Copies lines from one device to another, or bytes on one. A copy to the GPU follows the kernels
+ * before the latest lr_begin_flows, and precedes all later ones. A copy to the host follows all
+ * kernels, and is complete on return. */
+linrail_status lr_transfer(lr_device *target, lr_device *source, lr_lines_copy copy);
+linrail_status lr_transfer_bytes(lr_device *target, void *to, lr_device *source, const void *from,
+                                 int64_t bytes);
 
 #endif

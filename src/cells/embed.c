@@ -1,7 +1,7 @@
 /* The single-cell workflow in one call. */
 #include "cells/plan.h"
 
-#include "slab/transfer.h"
+#include "slab/output.h"
 #include "sparse/view.h"
 
 typedef struct outputs {

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "slab/transfer.h"
+#include "slab/output.h"
 
 linrail_status linrail_cells_create(linrail_context *context, const linrail_cells_options *options,
                                     linrail_cells **plan) {

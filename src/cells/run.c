@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "slab/gather.h"
-#include "slab/transfer.h"
+#include "slab/output.h"
 
 typedef linrail_status step(lr_cells_call *call, double *flops);
 

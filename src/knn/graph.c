@@ -7,7 +7,7 @@
 #include "backend/algebra_kernels.h"
 #include "backend/slab_programs.h"
 #include "backend/staging.h"
-#include "slab/transfer.h"
+#include "slab/output.h"
 
 static linrail_status check_fault(lr_device *device, const lr_edges_job *job, const char *words) {
     int64_t mark = 0;

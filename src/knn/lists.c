@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "slab/transfer.h"
+#include "backend/flow.h"
 
 linrail_status lr_import_neighbors(linrail_context *context, const linrail_neighbors *view,
                                    linrail_neighbors *ours, lr_device **holder) {

@@ -1,7 +1,7 @@
 /* Scores in the caller's memory, as stages of a plan. */
 #include "pca/model.h"
 
-#include "slab/transfer.h"
+#include "slab/output.h"
 
 linrail_status lr_download_scores(lr_journal *journal, const lr_pca *pca,
                                   const linrail_dense *scores) {

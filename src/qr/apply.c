@@ -55,7 +55,7 @@ static linrail_status require_full_rank(linrail_qr *plan, lr_dense probe) {
     LR_TRY(lr_find_scales(plan, plan->r));
     lr_copy_dense(plan, (lr_dense_copy){scaled, plan->r, .largest = plan->largest});
     device->vector[plan->scalar]->probe(device, probe.values, size, LR_PROBE_ALTERNATING, 0);
-    lr_dense_of(plan)->substitute(device, &scaled, false, &probe);
+    lr_qr_kernels(plan)->substitute(device, &scaled, false, &probe);
     LR_TRY(lr_fetch(device, plan->on_host.memory, probe.values, probe_bytes));
     LR_TRY(lr_fetch(device, largest, plan->largest, scale_bytes));
     for (int64_t row = 0; row < size; row++) {
@@ -72,7 +72,7 @@ static linrail_status require_full_rank(linrail_qr *plan, lr_dense probe) {
 
 /* conj(Q) B is the conjugate of Q conj(B). */
 static void multiply(linrail_qr *plan, const application *use, lr_dense b, lr_dense y) {
-    const lr_dense_kernels *kernels = lr_dense_of(plan);
+    const lr_dense_kernels *kernels = lr_qr_kernels(plan);
     lr_device *device = plan->journal.choice.device;
     if (use->solves && !use->transposes)
         kernels->substitute(device, &plan->r, true, &b);

@@ -58,7 +58,7 @@ static linrail_status factor_together(batch *all, lr_batch_job job, bool writes)
         job.r = first_in(lr_flow_room(&r, chunk), &run->r);
         job.r.values = writes ? job.r.values : NULL;
         job.q = writes && run->wants_q ? first_in(lr_flow_room(&q, chunk), &all->q) : (lr_dense){0};
-        lr_dense_of(plan)->factor_batch(device, &job);
+        lr_qr_kernels(plan)->factor_batch(device, &job);
         if (writes)
             lr_flow_give(&r, chunk);
         if (job.q.values)
@@ -90,7 +90,7 @@ static linrail_status run_pass(batch *all, bool writes) {
     linrail_qr *plan = run->plan;
     lr_batch_job job = {
         all->count, run->a.block, run->r.block, all->q.block, plan->faults + LR_BAD_OUTPUT, NULL};
-    int64_t bytes = lr_dense_of(plan)->batch_bytes(plan->journal.choice.device, &job);
+    int64_t bytes = lr_qr_kernels(plan)->batch_bytes(plan->journal.choice.device, &job);
     plan->result.method = bytes < 0 ? LINRAIL_QR_HOUSEHOLDER : LINRAIL_QR_BATCHED;
     LR_TRY(lr_take_work(plan, bytes, &job.work));
     LR_TRY(bytes < 0 ? factor_singly(all, writes) : factor_together(all, job, writes));

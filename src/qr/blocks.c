@@ -84,7 +84,7 @@ linrail_status lr_scatter(linrail_qr *plan, lr_dense from, lr_held to, bool conj
 
 void lr_survey_block(linrail_qr *plan, lr_dense block, double *largest, int fault) {
     lr_dense_survey job = {block, largest, plan->faults + fault, INT64_MAX, block.rows};
-    lr_dense_of(plan)->survey(plan->journal.choice.device, &job);
+    lr_qr_kernels(plan)->survey(plan->journal.choice.device, &job);
 }
 
 void lr_zero_block(const linrail_qr *plan, lr_dense without_gaps) {

@@ -8,8 +8,8 @@
 
 static linrail_status run_gram_job(linrail_qr *plan, lr_gram_job job) {
     lr_device *device = plan->journal.choice.device;
-    LR_TRY(lr_take_work(plan, lr_dense_of(plan)->gram_bytes(device, &job), &job.work));
-    lr_dense_of(plan)->add_gram(device, &job);
+    LR_TRY(lr_take_work(plan, lr_qr_kernels(plan)->gram_bytes(device, &job), &job.work));
+    lr_qr_kernels(plan)->add_gram(device, &job);
     return LINRAIL_OK;
 }
 
@@ -65,8 +65,8 @@ static linrail_status factor_gram(lr_qr_run *run, pass sums) {
     lr_survey_block(plan, sums.job.gram, NULL, LR_BAD_INPUT);
     lr_cholesky_job job = {sums.job.gram, sums.job.r.values != NULL, plan->faults + LR_BAD_GRAM,
                            NULL};
-    LR_TRY(lr_take_work(plan, lr_dense_of(plan)->cholesky_bytes(device, &job), &job.work));
-    lr_dense_of(plan)->cholesky(device, &job);
+    LR_TRY(lr_take_work(plan, lr_qr_kernels(plan)->cholesky_bytes(device, &job), &job.work));
+    lr_qr_kernels(plan)->cholesky(device, &job);
     LR_TRY(lr_read_faults(plan));
     int64_t fault = plan->found[LR_BAD_GRAM];
     if (plan->found[LR_BAD_INPUT] && !sums.job.r.values)
@@ -92,8 +92,8 @@ linrail_status lr_run_cholesky(lr_qr_run *run) {
     LR_TRY(plan->fallback_reason ? LINRAIL_OK : factor_gram(run, careful));
     if (plan->fallback_reason)
         return LINRAIL_OK;
-    lr_dense_of(plan)->multiply(plan->journal.choice.device,
-                                &(lr_dense_product){.c = plan->r, .a = second, .b = first});
+    lr_qr_kernels(plan)->multiply(plan->journal.choice.device,
+                                  &(lr_dense_product){.c = plan->r, .a = second, .b = first});
     lr_copy_dense(plan, (lr_dense_copy){plan->r, plan->r, .is_upper = true});
     plan->q = q;
     return run->wants_q ? run_gram_job(plan, (lr_gram_job){.a = q, .r = second, .kept = q})

@@ -9,10 +9,11 @@ linrail_status lr_factor_block(linrail_qr *plan, lr_dense a, lr_dense r, bool wa
             plan->context, LINRAIL_DEVICE_UNAVAILABLE,
             "Householder QR on a GPU takes fewer than 2^31 entries at once; use the CPU");
     lr_triangularization job = {a, r, wants_q, NULL};
-    LR_TRY(lr_take_work(plan, lr_dense_of(plan)->triangularization_bytes(device, &job), &job.work));
+    LR_TRY(
+        lr_take_work(plan, lr_qr_kernels(plan)->triangularization_bytes(device, &job), &job.work));
     LR_TRY(lr_find_scales(plan, a));
     lr_copy_dense(plan, (lr_dense_copy){a, a, .largest = plan->largest});
-    lr_dense_of(plan)->triangularize(device, &job);
+    lr_qr_kernels(plan)->triangularize(device, &job);
     lr_copy_dense(plan, (lr_dense_copy){r, r, .largest = plan->largest, .unscales = true});
     lr_survey_block(plan, r, NULL, LR_BAD_OUTPUT);
     return LINRAIL_OK;

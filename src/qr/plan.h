@@ -66,12 +66,12 @@ typedef struct lr_qr_run {
     lr_flow rows; /* of `a`, open for as long as its chunks may stay on the device */
 } lr_qr_run;
 
-static inline const lr_dense_kernels *lr_dense_of(const linrail_qr *plan) {
+static inline const lr_dense_kernels *lr_qr_kernels(const linrail_qr *plan) {
     return plan->journal.choice.device->dense[plan->scalar];
 }
 
 static inline void lr_copy_dense(const linrail_qr *plan, lr_dense_copy job) {
-    lr_dense_of(plan)->copy(plan->journal.choice.device, &job);
+    lr_qr_kernels(plan)->copy(plan->journal.choice.device, &job);
 }
 
 static inline lr_dense lr_columns_of(const linrail_qr *plan, lr_dense block, int64_t first,

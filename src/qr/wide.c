@@ -53,7 +53,8 @@ static linrail_status multiply_scaled(const streamer *stream, lr_dense part, lr_
     *result = lr_columns_of(plan, both, part.columns, part.columns);
     LR_TRY(lr_find_scales(plan, part));
     lr_copy_dense(plan, (lr_dense_copy){scaled, part, .largest = plan->largest});
-    lr_dense_of(plan)->multiply(device, &(lr_dense_product){*result, stream->adjoint, .b = scaled});
+    lr_qr_kernels(plan)->multiply(device,
+                                  &(lr_dense_product){*result, stream->adjoint, .b = scaled});
     lr_copy_dense(plan,
                   (lr_dense_copy){*result, *result, .largest = plan->largest, .unscales = true});
     lr_survey_block(plan, *result, NULL, LR_BAD_OUTPUT);
@@ -72,7 +73,7 @@ static linrail_status multiply_rest(streamer *stream, bool writes) {
         if (stream->scales)
             LR_TRY(multiply_scaled(stream, job.b, &result));
         else
-            lr_dense_of(plan)->multiply(plan->journal.choice.device, &job);
+            lr_qr_kernels(plan)->multiply(plan->journal.choice.device, &job);
         if (!writes)
             continue;
         if (stream->scales)

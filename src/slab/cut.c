@@ -3,8 +3,8 @@
  * the first and the upload of the second overlap. */
 #include "slab/reader.h"
 
+#include "backend/flow.h"
 #include "backend/staging.h"
-#include "slab/transfer.h"
 #include "sparse/view.h"
 
 typedef struct draft {
@@ -174,8 +174,7 @@ static void convert_dense(lr_device *device, lr_dense from, linrail_scalar scala
 
 static linrail_status bring_dense(cutter *cut, const piece *next, lr_slab to) {
     const linrail_dense *view = &cut->chunk->dense;
-    lr_dense whole = {view->values, view->rows, view->columns, view->leading_dimension,
-                      view->layout == LINRAIL_ROW_MAJOR};
+    lr_dense whole = lr_block_of_view(view);
     lr_dense from = lr_part_of(whole, view->scalar, next->first, next->rows, 0, view->columns);
     if (cut->chunk->value_holder == cut->device) {
         convert_dense(cut->device, from, view->scalar, to.values);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "backend/held.h"
 #include "backend/staging.h"
 #include "sparse/view.h"
 
@@ -21,24 +22,10 @@ linrail_status lr_import_operand(linrail_context *context, const linrail_sparse 
                              &ours->holder);
 }
 
-/* Views that share a layout and leading dimension may interleave, as blocks of one matrix do. */
-static bool overlap_in_part(const linrail_dense *a, const linrail_dense *b) {
-    if (a->rows == 0 || a->columns == 0 || a->memory != b->memory)
-        return false;
-    if ((uintptr_t)a->values > (uintptr_t)b->values)
-        return overlap_in_part(b, a);
-    int64_t distance =
-        (int64_t)(((uintptr_t)b->values - (uintptr_t)a->values) / linrail_scalar_size(a->scalar));
-    int64_t last = (a->rows - 1) * lr_row_stride(a) + (a->columns - 1) * lr_column_stride(a);
-    if (distance > last)
-        return false;
-    bool is_alike = (a->rows == 1 || lr_row_stride(a) == lr_row_stride(b)) &&
-                    (a->columns == 1 || lr_column_stride(a) == lr_column_stride(b));
-    if (!is_alike || distance == 0)
-        return !is_alike;
-    int64_t length = a->layout == LINRAIL_ROW_MAJOR ? a->columns : a->rows;
-    int64_t shift = distance % a->leading_dimension;
-    return shift < length || shift + length > a->leading_dimension;
+static bool overlap_in_part(const linrail_dense *b, const linrail_dense *x) {
+    lr_dense first = lr_block_of_view(b);
+    lr_dense second = lr_block_of_view(x);
+    return b->memory == x->memory && lr_overlap_of(b->scalar, &first, &second) == LR_TANGLED;
 }
 
 linrail_status lr_import_operands(linrail_context *context, const linrail_sparse *matrix,

@@ -1,16 +1,9 @@
-/* Large copies between the caller's memory and a plan's device, in either direction. */
-#ifndef LR_SLAB_TRANSFER_H
-#define LR_SLAB_TRANSFER_H
+/* Results on a plan's device, delivered to the caller's memory. */
+#ifndef LR_SLAB_OUTPUT_H
+#define LR_SLAB_OUTPUT_H
 
 #include "backend/flow.h"
 #include "backend/slab_kernels.h"
-
-/* Copies lines from one device to another, or bytes on one. A copy to the GPU follows the kernels
- * before the latest lr_begin_flows, and precedes all later ones. A copy to the host follows all
- * kernels, and is complete on return. */
-linrail_status lr_transfer(lr_device *target, lr_device *source, lr_lines_copy copy);
-linrail_status lr_transfer_bytes(lr_device *target, void *to, lr_device *source, const void *from,
-                                 int64_t bytes);
 
 /* Checks an output for float64 values of the given shape. */
 linrail_status lr_import_output(linrail_context *context, const char *name,

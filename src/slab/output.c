@@ -1,35 +1,9 @@
-#include "slab/transfer.h"
+#include "slab/output.h"
 
 #include <inttypes.h>
 
-#include "backend/staging.h"
 #include "backend/store.h"
 #include "sparse/view.h"
-#include <linrail/io.h>
-
-linrail_status lr_transfer(lr_device *target, lr_device *source, lr_lines_copy copy) {
-    if (copy.lines * copy.line_bytes == 0)
-        return LINRAIL_OK;
-    if (target == source) {
-        lr_copy(target, copy.to, source, copy.from, copy.line_bytes);
-        return LINRAIL_OK;
-    }
-    lr_device *gpu = target->is_host ? source : target;
-    LR_TRY(lr_courier_open(gpu));
-    if (target->is_host) {
-        gpu->services->follow(gpu, LR_DOWN_LANE, LR_WORK_LANE);
-        lr_request(gpu, copy);
-        return lr_collect(gpu);
-    }
-    lr_send(gpu, copy);
-    gpu->services->follow(gpu, LR_WORK_LANE, LR_UP_LANE);
-    return LINRAIL_OK;
-}
-
-linrail_status lr_transfer_bytes(lr_device *target, void *to, lr_device *source, const void *from,
-                                 int64_t bytes) {
-    return lr_transfer(target, source, (lr_lines_copy){to, from, bytes, bytes, 1, bytes});
-}
 
 linrail_status lr_import_output(linrail_context *context, const char *name,
                                 const linrail_dense *view, int64_t rows, int64_t columns,
@@ -42,10 +16,7 @@ linrail_status lr_import_output(linrail_context *context, const char *name,
                        " of float64",
                        name, ours.rows, ours.columns, linrail_scalar_name(ours.scalar), rows,
                        columns);
-    output->block = (lr_dense){ours.values, rows, columns, ours.leading_dimension,
-                               ours.layout == LINRAIL_ROW_MAJOR};
-    return lr_device_holding(context, name, rows == 0 ? NULL : ours.values, ours.memory,
-                             &output->holder);
+    return lr_hold_view(context, name, &ours, output);
 }
 
 static void copy_block(lr_device *device, lr_dense to, lr_dense from) {
