@@ -1,5 +1,6 @@
 #include "base/scalar.h"
 
+#include <complex.h>
 #include <float.h>
 #include <math.h>
 
@@ -37,10 +38,11 @@ const char *linrail_precision_name(linrail_precision precision) {
 }
 
 double lr_magnitude_at(linrail_scalar scalar, const void *values, int64_t entry) {
-    int parts = 1 + lr_is_complex(scalar);
-    double size = 0;
-    for (int64_t part = entry * parts; part < (entry + 1) * parts; part++)
-        size = hypot(size, lr_is_single(scalar) ? ((const float *)values)[part]
-                                                : ((const double *)values)[part]);
-    return size;
+    if (scalar == LINRAIL_FLOAT64)
+        return fabs(((const double *)values)[entry]);
+    if (scalar == LINRAIL_FLOAT32)
+        return fabsf(((const float *)values)[entry]);
+    if (scalar == LINRAIL_COMPLEX128)
+        return cabs(((const double complex *)values)[entry]);
+    return cabs(((const float complex *)values)[entry]);
 }

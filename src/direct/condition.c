@@ -2,7 +2,7 @@
  * safeguards. Each figure that it finds is |A^-1 v| / |v| for some v, so it never overestimates. */
 #include <math.h>
 
-#include "direct/plan.h"
+#include "direct/operators.h"
 
 enum {
     MOST_ASCENTS = 4,

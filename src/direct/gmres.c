@@ -3,7 +3,7 @@
 #include <complex.h>
 
 #include "backend/staging.h"
-#include "direct/plan.h"
+#include "direct/operators.h"
 
 enum {
     MOST_ITERATIONS = 20

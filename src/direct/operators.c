@@ -1,6 +1,6 @@
 /* The matrix and its factored inverse, applied to blocks of vectors. */
+#include "direct/operators.h"
 #include "backend/staging.h"
-#include "direct/plan.h"
 
 static const lr_side *row_side(const lr_operators *use) {
     return use->adjoint ? &use->plan->factors.columns : &use->plan->factors.rows;

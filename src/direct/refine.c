@@ -5,7 +5,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "direct/plan.h"
+#include "direct/operators.h"
 
 enum {
     MOST_STEPS = 30,

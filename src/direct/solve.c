@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "backend/staging.h"
-#include "direct/plan.h"
+#include "direct/operators.h"
 #include "sparse/operands.h"
 #include "sparse/view.h"
 

@@ -1,6 +1,6 @@
 /* The fronts' memory on the plan's device. One routine both measures it and fills it, so the
  * prediction is exact, and the GPU is asked for it in one piece. */
-#include "direct/plan.h"
+#include "direct/operators.h"
 
 static lr_solve_space lay_out_solve(const linrail_direct *plan, lr_arena *arena, int32_t width) {
     size_t value_size = linrail_scalar_size(plan->view.scalar);

@@ -4,7 +4,7 @@
  * matrix between F and A is nonsingular, so A has F's inertia and about its condition. A null
  * vector of A is a fixed point, so a singular matrix cannot pass, however its pivots were
  * perturbed. */
-#include "direct/plan.h"
+#include "direct/operators.h"
 
 static const double VANISHED = 1e-7; /* far below a random vector's share of any one direction */
 static const double SLOWEST_SHRINKING = 0.3;

@@ -1,5 +1,5 @@
 /* Factors that a GPU has no room for. */
-#include "direct/plan.h"
+#include "direct/operators.h"
 #include "support/pivoted.h"
 
 typedef struct saved_limit {
