@@ -114,6 +114,16 @@ linrail_status lr_krylov_take_values(linrail_krylov *plan, const void *values,
 /* setup.c: builds a preconditioner, which replaces the plan's only if that succeeds. */
 linrail_status lr_install_preconditioner(linrail_krylov *plan, linrail_preconditioner kind);
 
+/* vectors.c */
+
+linrail_status lr_take_common_vectors(linrail_krylov *plan);
+
+/* Settles the method and takes its own vectors, unless that was done before. */
+linrail_status lr_prepare_method(linrail_krylov *plan);
+
+/* GMRES keeps M^-1 of its basis, unless M is a diagonal. */
+linrail_status lr_take_second_basis(linrail_krylov *plan, linrail_preconditioner kind);
+
 /* methods.c */
 
 typedef struct lr_method {

@@ -1,4 +1,4 @@
-/* A Krylov plan takes its device, its matrix or operator, its vectors and its preconditioner. */
+/* A Krylov plan takes its device, its matrix or operator, and its preconditioner. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -7,8 +7,7 @@
 
 enum {
     HERMITIAN_PRODUCTS = 200, /* that a set-up and a solve are typically worth */
-    GENERAL_PRODUCTS = 350,
-    VECTOR_ALIGNMENT = 32 /* in values */
+    GENERAL_PRODUCTS = 350
 };
 
 /* Where the callbacks want their vectors counts as where the input lies. */
@@ -44,71 +43,6 @@ static linrail_status open_device(linrail_krylov *plan) {
     return lr_builder_open(&plan->builder, device, plan->view.scalar);
 }
 
-static void take_basis(linrail_krylov *plan) {
-    lr_store *store = &plan->store;
-    int64_t capacity = lr_min(plan->options.restart, plan->options.max_iterations);
-    capacity = lr_max(1, lr_min(capacity, plan->view.rows));
-    int64_t stride = lr_round_up(plan->view.rows, VECTOR_ALIGNMENT);
-    plan->pass.arnoldi =
-        (lr_arnoldi){.stride = stride,
-                     .basis = lr_take_values(&plan->builder, store, stride * capacity),
-                     .triangle = LR_STORED(store, lr_pair, capacity * (capacity + 1) / 2),
-                     .projections = LR_STORED(store, lr_pair, capacity),
-                     .cosines = LR_STORED(store, lr_pair, capacity),
-                     .sines = LR_STORED(store, double, capacity),
-                     .reduced_side = LR_STORED(store, lr_pair, capacity + 1),
-                     .capacity = (int32_t)capacity};
-}
-
-/* The method for `auto`, once the matrix's traits are known. */
-static linrail_krylov_method suited_method(const linrail_krylov *plan) {
-    const lr_traits *traits = &plan->system.traits;
-    int32_t kind = plan->options.preconditioner;
-    if (!traits->is_hermitian || kind >= LINRAIL_PRECONDITIONER_ILU0_MATCHED)
-        return LINRAIL_KRYLOV_GMRES;
-    if (traits->nonpositive_row < 0)
-        return LINRAIL_KRYLOV_CG;
-    bool stays_definite = kind == LINRAIL_PRECONDITIONER_AUTO || lr_is_diagonal(kind);
-    return stays_definite ? LINRAIL_KRYLOV_MINRES : LINRAIL_KRYLOV_GMRES;
-}
-
-/* Settles the method and takes its vectors, unless that was done before. */
-static linrail_status prepare_method(linrail_krylov *plan) {
-    lr_pass *pass = &plan->pass;
-    void **vectors[] = {&pass->r, &pass->z, &pass->q, &pass->p, &pass->w, &pass->s, &pass->t};
-    if (plan->has_method)
-        return LINRAIL_OK;
-    if (plan->options.method == LINRAIL_KRYLOV_AUTO)
-        plan->options.method = suited_method(plan);
-    for (int vector = 0; vector < lr_method_of(plan)->vectors; vector++)
-        *vectors[vector] = lr_take_values(&plan->builder, &plan->store, pass->rows);
-    if (plan->options.method == LINRAIL_KRYLOV_GMRES)
-        take_basis(plan);
-    linrail_status status = lr_store_check(&plan->store);
-    plan->has_method = status == LINRAIL_OK;
-    plan->is_set_up &= plan->has_method;
-    return status;
-}
-
-static linrail_status take_vectors(linrail_krylov *plan) {
-    const int64_t partials = (int64_t)LR_MOST_SUMS * LR_MOST_PARTIALS + 1;
-    lr_device *device = plan->journal.choice.device;
-    lr_store *store = &plan->store;
-    lr_pass *pass = &plan->pass;
-    *pass = (lr_pass){.rows = plan->view.rows,
-                      .iteration = LR_STORED(store, lr_iteration, 1),
-                      .partials = LR_STORED(store, lr_pair, device->is_host ? 1 : partials)};
-    void **common[] = {&plan->b, &plan->kept, &pass->x, &pass->best};
-    for (size_t vector = 0; vector < LR_COUNT(common); vector++)
-        *common[vector] = lr_take_values(&plan->builder, store, pass->rows);
-    plan->summaries = LR_STORED(store, lr_summary, LR_PARTS);
-    LR_TRY(lr_store_check(store));
-    device->services->zero(device, pass->iteration, sizeof *pass->iteration);
-    device->services->zero(device, pass->partials, sizeof(lr_pair));
-    pass->halt = &pass->iteration->now.halt;
-    return LINRAIL_OK;
-}
-
 /* Kept row-major, as the prolongator's entries are. */
 static linrail_status take_null_space(linrail_krylov *plan) {
     const char *name = "near_null_space";
@@ -140,20 +74,9 @@ static linrail_status take_null_space(linrail_krylov *plan) {
     return LINRAIL_OK;
 }
 
-/* GMRES keeps M^-1 of its basis, unless M is a diagonal. */
-static linrail_status take_second_basis(linrail_krylov *plan, linrail_preconditioner kind) {
-    lr_arnoldi *arnoldi = &plan->pass.arnoldi;
-    if (!arnoldi->basis || arnoldi->preconditioned || lr_is_diagonal(kind))
-        return LINRAIL_OK;
-    plan->store.failed = false; /* `auto` may have found no room before */
-    arnoldi->preconditioned =
-        lr_take_values(&plan->builder, &plan->store, arnoldi->stride * arnoldi->capacity);
-    return lr_store_check(&plan->store);
-}
-
 linrail_status lr_install_preconditioner(linrail_krylov *plan, linrail_preconditioner kind) {
     lr_preconditioner built;
-    LR_TRY(take_second_basis(plan, kind));
+    LR_TRY(lr_take_second_basis(plan, kind));
     LR_TRY(lr_build_preconditioner(&built, &plan->system, kind));
     lr_drop_recording(plan);
     lr_release_preconditioner(&plan->preconditioner);
@@ -178,7 +101,7 @@ static linrail_status prepare_preconditioner(linrail_krylov *plan) {
 static linrail_status take_values(linrail_krylov *plan, const void *values, linrail_memory memory) {
     LR_TRY(lr_progress(plan->context, "setup", 0.1));
     LR_TRY(lr_krylov_take_values(plan, values, memory));
-    LR_TRY(prepare_method(plan));
+    LR_TRY(lr_prepare_method(plan));
     plan->is_refreshed = true; /* unless another is installed */
     LR_TRY(prepare_preconditioner(plan));
     plan->has_values = true;
@@ -195,7 +118,7 @@ static linrail_status take_matrix(linrail_krylov *plan, const linrail_sparse *vi
     plan->scaling.columns = plan->scaling.rows;
     plan->scaling.excess = LR_STORED(store, double, size);
     plan->survey = LR_STORED(store, lr_survey, 1);
-    LR_TRY(take_vectors(plan));
+    LR_TRY(lr_take_common_vectors(plan));
     if (plan->options.near_null_space)
         LR_TRY(take_null_space(plan));
     plan->is_set_up = true;
@@ -238,8 +161,8 @@ static linrail_status take_operator(linrail_krylov *plan) {
     linrail_preconditioner kind = plan->options.preconditioner;
     bool is_automatic = kind == LINRAIL_PRECONDITIONER_AUTO;
     LR_TRY(open_device(plan));
-    LR_TRY(take_vectors(plan));
-    LR_TRY(prepare_method(plan));
+    LR_TRY(lr_take_common_vectors(plan));
+    LR_TRY(lr_prepare_method(plan));
     plan->ladder = (lr_ladder){0};
     snprintf(plan->reason, sizeof plan->reason, "%s",
              is_automatic ? "an operator has no entries to build one from" : "requested");
