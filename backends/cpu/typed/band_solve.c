@@ -1,12 +1,9 @@
 /* One sweep through a band of pivots, on Z = X^* as in the solve through whole fronts. */
-#include "base/context.h"
-#include "tasks.h"
 #include "typed/bands.h"
 #include "typed/diagonal.h"
-#include "typed/one_row.h"
+#include "typed/substitution.h"
 
 enum {
-    ENTRIES_PER_THREAD = 1 << 16,
     GROUP_COLUMNS = 64, /* of a tile, that one task finds going back */
     GROUPS = TILE / GROUP_COLUMNS,
     TASKS_PER_TILE = GROUPS + 1
@@ -34,12 +31,7 @@ static void forward_row(const void *data, int64_t row, int worker) {
         block solved = block_at(job->z, 0, pivots.first);
         product_form form = form_of(&job->view, job->front, pivots);
         lr_await_count(job->done, left + 1);
-        if (job->width == 1)
-            lr_row_subtract_mirror_product(rows.count, pivots.count, l, solved.values,
-                                           target.values, form);
-        else
-            lr_subtract_mirror_product(job->width, rows.count, pivots.count, solved, l, target,
-                                       form);
+        subtract_going_forward(job->width, rows.count, pivots.count, l, solved, target, form);
     }
     if (row >= job->tile_columns)
         return;
@@ -57,10 +49,7 @@ static void subtract_rows_below(const sweep_job *job, lr_span pivots, int32_t gr
     block r = panel_block(&job->view, job->front, job->half, below, first);
     block solved = block_at(job->z, 0, below);
     block target = block_at(job->z, 0, first);
-    if (job->width == 1)
-        lr_row_subtract_product(rows, columns, r, solved.values, target.values);
-    else
-        lr_subtract_product(job->width, columns, rows, solved, r, target);
+    subtract_going_back(job->width, rows, columns, r, solved, target);
 }
 
 /* From the last tile to the first, its groups and then its division. `done` counts these tasks. */
@@ -93,7 +82,7 @@ void lr_cpu_solve_band(lr_device *device, const lr_factors *factors, const lr_ba
                      .done = &done};
     bool conjugates = asked->adjoint || mirror_conjugates(factors);
     int32_t conjugated_rows = conjugates ? front->pivots + front->updates : 0;
-    int workers = lr_threads_for(device->context, band->half_entries, ENTRIES_PER_THREAD);
+    int workers = solve_workers(device, band->half_entries);
     conjugate_rows(job.z, conjugated_rows);
     if (is_forward)
         lr_run_tasks(device, workers, 0, lr_tile_rows(front, TILE), forward_row, &job);

@@ -3,15 +3,11 @@
  * on the conjugate of x, which turns R^H into R^T. */
 #include <string.h>
 
-#include "base/context.h"
-#include "tasks.h"
-#include "typed/fronts.h"
-#include "typed/one_row.h"
+#include "typed/substitution.h"
 
 enum {
     GROUP_TILES = 8,
-    MOST_GROUP_ROWS = GROUP_TILES * TILE,
-    ENTRIES_PER_THREAD = 1 << 16
+    MOST_GROUP_ROWS = GROUP_TILES * TILE
 };
 
 typedef struct solve_job {
@@ -48,18 +44,9 @@ static scalar *vector_at(const solve_job *job, const lr_front *front, int32_t ro
     return job->updates + front->first_update + row - front->pivots;
 }
 
-static void start_rows(const solve_job *job, const lr_front *front, lr_span rows) {
-    const lr_factors *factors = job->factors;
-    scalar *own = vector_at(job, front, rows.first);
-    if (rows.first >= front->pivots)
-        memset(own, 0, sizeof(scalar) * rows.count);
-    for (int32_t slot = 0; slot < front->child_count; slot++) {
-        const lr_front *child = child_of(factors, front, slot);
-        lr_span from = landing_rows(factors, child, rows);
-        int64_t first = child->first_update + from.first;
-        for (int64_t row = first; row < first + from.count; row++)
-            own[factors->positions[row] - rows.first] += job->updates[row];
-    }
+static void start_vector(const solve_job *job, const lr_front *front, lr_span rows) {
+    start_rows(job->factors, front, rows, 1, (block){job->updates, 1},
+               (block){vector_at(job, front, rows.first), 1});
 }
 
 /* The rows' vector loses L times the columns'. */
@@ -108,10 +95,6 @@ static lr_span rows_after(lr_span tile, lr_span rows) {
     return (lr_span){first, rows.first + rows.count - first, first};
 }
 
-static int32_t *counters_of(const solve_job *job, int32_t front) {
-    return job->factors->counters + job->factors->fronts[front].first_counter;
-}
-
 static void count_tiles(int32_t *counter, group own) {
     __atomic_fetch_add(counter, own.end_tile - own.first_tile, __ATOMIC_RELEASE);
 }
@@ -121,13 +104,13 @@ static void forward_task(const void *data, int64_t index, int worker) {
     const solve_job *job = data;
     lr_tile_task task = job->factors->forward_tasks[index];
     const lr_front *front = &job->factors->fronts[task.front];
-    int32_t *done = counters_of(job, task.front);
+    int32_t *done = counters_of(job->factors, task.front);
     int32_t pivot_tiles = lr_pivot_tiles(front, job->tile);
     group own = group_of(job, front, task.row);
     if (task.row != own.first_tile)
         return;
     lr_await_count(&done[LR_CHILD_TILES_DONE], front->awaited_tiles);
-    start_rows(job, front, own.rows);
+    start_vector(job, front, own.rows);
     for (int32_t left = 0; left < lr_min(task.row, pivot_tiles); left += GROUP_TILES) {
         group columns = group_of(job, front, left);
         lr_await_count(&done[LR_FORWARD_TILES_DONE], columns.end_tile);
@@ -141,7 +124,7 @@ static void forward_task(const void *data, int64_t index, int worker) {
     if (task.row < pivot_tiles)
         count_tiles(&done[LR_FORWARD_TILES_DONE], own);
     else if (front->parent >= 0)
-        count_tiles(&counters_of(job, front->parent)[LR_CHILD_TILES_DONE], own);
+        count_tiles(&counters_of(job->factors, front->parent)[LR_CHILD_TILES_DONE], own);
 }
 
 static void backward_task(const void *data, int64_t index, int worker) {
@@ -149,13 +132,11 @@ static void backward_task(const void *data, int64_t index, int worker) {
     const solve_job *job = data;
     lr_tile_task task = job->factors->backward_tasks[index];
     const lr_front *front = &job->factors->fronts[task.front];
-    int32_t *done = &counters_of(job, task.front)[LR_BACKWARD_TILES_DONE];
+    int32_t *done = &counters_of(job->factors, task.front)[LR_BACKWARD_TILES_DONE];
     group own = group_of(job, front, task.row);
     if (task.row != own.end_tile - 1)
         return;
-    if (front->parent >= 0)
-        lr_await_count(&counters_of(job, front->parent)[LR_BACKWARD_TILES_DONE],
-                       lr_pivot_tiles(&job->factors->fronts[front->parent], job->tile));
+    await_parent(job->factors, front, job->tile);
     for (int32_t end = lr_tile_rows(front, job->tile); end > own.end_tile;) {
         group below = group_of(job, front, end - 1);
         lr_await_count(done, lr_pivot_tiles(front, job->tile) - below.first_tile);
@@ -185,8 +166,8 @@ static void forward_subtree(const void *data, int64_t task, int worker) {
     lr_subtree subtree = job->factors->subtrees[task];
     for (int32_t index = subtree.first; index <= subtree.root; index++) {
         const lr_front *front = &job->factors->fronts[index];
-        start_rows(job, front, pivots_of(front));
-        start_rows(job, front, updates_of(front));
+        start_vector(job, front, pivots_of(front));
+        start_vector(job, front, updates_of(front));
         lr_row_divide_by_mirror(front->pivots, panel_block(job->factors, front, 0, 0, 0),
                                 vector_at(job, front, 0), false);
         subtract_forward(job, front, updates_of(front), pivots_of(front));
@@ -205,11 +186,6 @@ static void backward_subtree(const void *data, int64_t task, int worker) {
     }
 }
 
-static void conjugate_x(const solve_job *job) {
-    for (int32_t step = 0; IS_COMPLEX && step < job->factors->matrix.pattern.size; step++)
-        job->x[step] = conjugate(job->x[step]);
-}
-
 static void solve(lr_device *host, const lr_factors *factors, int32_t tile,
                   const lr_front_solve *asked) {
     bool has_halves = factors->kind != LR_CHOLESKY;
@@ -219,14 +195,14 @@ static void solve(lr_device *host, const lr_factors *factors, int32_t tile,
                      has_halves && !asked->adjoint,
                      asked->x,
                      asked->update_vectors};
-    int workers = lr_threads_for(host->context, factors->panel_entries, ENTRIES_PER_THREAD);
+    int workers = solve_workers(host, factors->panel_entries);
     memset(factors->counters, 0, sizeof(int32_t) * factors->counter_count);
     lr_run_tasks(host, workers, 0, factors->subtree_count, forward_subtree, &job);
     lr_run_tasks(host, workers, 0, factors->forward_count, forward_task, &job);
-    conjugate_x(&job);
+    conjugate_rows((block){job.x, 1}, factors->matrix.pattern.size);
     lr_run_tasks(host, workers, 0, factors->backward_count, backward_task, &job);
     lr_run_tasks(host, workers, 0, factors->subtree_count, backward_subtree, &job);
-    conjugate_x(&job);
+    conjugate_rows((block){job.x, 1}, factors->matrix.pattern.size);
 }
 
 const lr_inverse_tile_kernels TYPED(lr_cpu_inverse_tile) = {solve};

@@ -3,15 +3,10 @@
  * A row-major block X is the column-major Z = X^T. With Z = X^* instead, the solve is
  * Z = Z L^-* S R^-1, made of the factorization's own dense kernels. The adjoint solve of LU swaps L
  * and R, and that of L D L^T conjugates Z. */
-#include <string.h>
-
-#include "base/context.h"
-#include "tasks.h"
 #include "typed/diagonal.h"
-#include "typed/one_row.h"
+#include "typed/substitution.h"
 
 enum {
-    ENTRIES_PER_THREAD = 1 << 16,
     CACHE_LINE = 64,
     PREFETCHED_BYTES = 1 << 15,
     GATHERED_ENTRIES = 16 * TILE /* at a time, on the stack */
@@ -32,27 +27,12 @@ static block vectors_of(const solve_job *job, const lr_front *front, int32_t row
     return block_at(job->updates, 0, front->first_update + row - front->pivots);
 }
 
-static void add_children(const solve_job *job, const lr_front *front, lr_span rows, block target) {
-    const lr_factors *factors = job->factors;
-    for (int32_t slot = 0; slot < front->child_count; slot++) {
-        const lr_front *child = child_of(factors, front, slot);
-        lr_span from = landing_rows(factors, child, rows);
-        int64_t first = child->first_update + from.first;
-        for (int64_t row = first; row < first + from.count; row++)
-            for (int32_t side = 0; side < job->width; side++)
-                *block_at(target, side, factors->positions[row] - rows.first).values +=
-                    *block_at(job->updates, side, row).values;
-    }
-}
-
 /* `done` is the front's counters, or NULL if one thread does all its tiles in order. */
 static void forward_tile(const solve_job *job, const lr_front *front, int32_t row, int32_t *done) {
     lr_span rows = lr_tile_span(front, TILE, row);
     block target = vectors_of(job, front, rows.first);
     int32_t pivot_tiles = lr_pivot_tiles(front, TILE);
-    if (row >= pivot_tiles)
-        memset(target.values, 0, sizeof(scalar) * job->width * rows.count);
-    add_children(job, front, rows, target);
+    start_rows(job->factors, front, rows, job->width, job->updates, target);
     for (int32_t left = 0; left < row && left < pivot_tiles; left++) {
         lr_span pivots = lr_tile_span(front, TILE, left);
         block l = panel_block(job->factors, front, job->forward_half, rows.first, pivots.first);
@@ -60,12 +40,7 @@ static void forward_tile(const solve_job *job, const lr_front *front, int32_t ro
         if (done)
             lr_await_count(&done[LR_FORWARD_TILES_DONE], left + 1);
         product_form form = form_of(job->factors, front, pivots);
-        if (job->width == 1)
-            lr_row_subtract_mirror_product(rows.count, pivots.count, l, solved.values,
-                                           target.values, form);
-        else
-            lr_subtract_mirror_product(job->width, rows.count, pivots.count, solved, l, target,
-                                       form);
+        subtract_going_forward(job->width, rows.count, pivots.count, l, solved, target, form);
     }
     if (row < pivot_tiles)
         lr_divide_by_mirror_tile(job->factors, front, job->forward_half, rows, job->width, target);
@@ -76,10 +51,7 @@ static void subtract_solved(const solve_job *job, const lr_front *front, lr_span
                             lr_span columns, block solved) {
     block r = panel_block(job->factors, front, job->backward_half, rows.first, columns.first);
     block target = vectors_of(job, front, columns.first);
-    if (job->width == 1)
-        lr_row_subtract_product(rows.count, columns.count, r, solved.values, target.values);
-    else
-        lr_subtract_product(job->width, columns.count, rows.count, solved, r, target);
+    subtract_going_back(job->width, rows.count, columns.count, r, solved, target);
 }
 
 /* The same for update rows, whose solution is gathered from the ancestors. */
@@ -146,10 +118,6 @@ static void backward_subtree(const void *data, int64_t task, int worker) {
     }
 }
 
-static int32_t *counters_of(const lr_factors *factors, int32_t front) {
-    return factors->counters + factors->fronts[front].first_counter;
-}
-
 static void forward_task(const void *data, int64_t task, int worker) {
     (void)worker;
     const solve_job *job = data;
@@ -170,9 +138,7 @@ static void backward_task(const void *data, int64_t task, int worker) {
     lr_tile_task tile = job->factors->backward_tasks[task];
     const lr_front *front = &job->factors->fronts[tile.front];
     int32_t *done = counters_of(job->factors, tile.front);
-    if (front->parent >= 0)
-        lr_await_count(&counters_of(job->factors, front->parent)[LR_BACKWARD_TILES_DONE],
-                       lr_pivot_tiles(&job->factors->fronts[front->parent], TILE));
+    await_parent(job->factors, front, TILE);
     backward_tile(job, front, tile.row, done);
     lr_increment(&done[LR_BACKWARD_TILES_DONE]);
 }
@@ -200,7 +166,7 @@ void lr_cpu_solve(lr_device *device, const lr_factors *factors, const lr_front_s
                      {asked->update_vectors, width}};
     bool conjugates = asked->adjoint || mirror_conjugates(factors);
     int32_t conjugated_rows = conjugates ? factors->matrix.pattern.size : 0;
-    int workers = lr_threads_for(device->context, factors->panel_entries, ENTRIES_PER_THREAD);
+    int workers = solve_workers(device, factors->panel_entries);
     device->services->zero(device, factors->counters, sizeof(int32_t) * factors->counter_count);
     conjugate_rows(job.z, conjugated_rows);
     if (asked->sweeps & LR_FORWARD) {
