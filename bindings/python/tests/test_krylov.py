@@ -18,6 +18,14 @@ def test_methods(device, method, dtype):
     assert_close(A @ x, b, 1e-7 if dtype in ("float64", "complex128") else 1e-4)
 
 
+def test_the_automatic_method_goes_by_the_matrix(device):
+    b = random(49)
+    for A, method in (laplacian(7), "cg"), (unsymmetric("float64"), "gmres"):
+        x = linrail.KrylovSolver(A, "auto", device=device).solve(b)
+        assert x.report["method"] == method
+        assert_close(A @ x, b, 1e-7)
+
+
 @pytest.mark.parametrize(
     "M",
     ["none", "jacobi", "ic0", "ilu0", "ic0-color", "ilu0-color", "fsai", "amg", "ilu0-matched"],
