@@ -1,6 +1,6 @@
 #include "faults/mock.h"
 
-#include "backend/plugin.h"
+#include "base/plugin.h"
 #include "support/devices.h"
 
 mock_controls *find_mock(void) {
