@@ -43,7 +43,11 @@ static linrail_status check_options(void) {
 
 static linrail_status prepare_qr(void) {
     TRY(check_options());
-    TRY(outputs_declare(results.r.path));
+    outputs_spare(inputs.a.path);
+    outputs_spare(inputs.solved.path);
+    outputs_spare(inputs.applied.path);
+    TRY(outputs_declare(results.r.path)); /* it may replace the factor that it extends */
+    outputs_spare(inputs.earlier.path);
     TRY(outputs_declare(results.q.path));
     TRY(outputs_declare(results.x.path));
     return outputs_declare(results.y.path);

@@ -31,8 +31,8 @@ static linrail_status prepare_iterative(void) {
 }
 
 static linrail_status prepare_solve(void) {
-    TRY(method >= ITERATIVE ? prepare_iterative() : prepare_direct());
-    return system_prepare();
+    TRY(system_prepare());
+    return method >= ITERATIVE ? prepare_iterative() : prepare_direct();
 }
 
 static linrail_status run_solve(job *work) {

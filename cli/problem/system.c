@@ -24,7 +24,10 @@ const option system_options[] = {
 };
 
 linrail_status system_prepare(void) {
-    return outputs_declare(requested_system.output);
+    outputs_spare(requested_system.matrix);
+    TRY(outputs_declare(requested_system.output)); /* X may replace B */
+    outputs_spare(requested_system.sides);
+    return LINRAIL_OK;
 }
 
 static const char *ones_product(void) {

@@ -69,6 +69,19 @@ class BadInput(WithOldOutputs):
         self.write("A.mtx", coordinate_text([[1, 0, 1], [0, 1, 0]]))
         self.assert_refused(SOLVE, "square")
 
+    def test_no_output_replaces_the_matrix(self):
+        self.generate("lap2d 5")
+        for line in (
+            "solve A.mtx -o ./A.mtx",
+            "solve A.mtx --method cg --history A.mtx",
+            "trisolve A.mtx b.csv --triangle lower -o A.mtx",
+            "analyze A.mtx --trace A.mtx",
+            "qr A.mtx -o A.mtx",
+            "qr A.mtx --q A.mtx",
+        ):
+            with self.subTest(line):
+                self.assert_refused(line, "would overwrite the input")
+
     @on_every_device
     def test_a_factor_beyond_the_limit_is_refused_after_the_analysis(self):
         self.generate("lap2d 150")

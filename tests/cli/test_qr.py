@@ -181,7 +181,7 @@ class Refusals(QrTest):
             "A.mtx --solve R.mtx --x X.mtx": "R.mtx is 2 x 2, but needs 3 rows",
             "A.mtx --lq --apply A.mtx --y Y.mtx": "needs 2 rows",
             "A.mtx --lq --solve A.mtx --x X.mtx": "drop --lq",
-            "W.mtx -o R.mtx --solve R.mtx --x X.mtx": "add --lq",
+            "W.mtx -o out.mtx --solve R.mtx --x X.mtx": "add --lq",
             "W.mtx --append R.mtx": "needs 3 columns",
             "A.mtx --append A.mtx": "no more rows",
             "A.mtx --append L.mtx": "not upper triangular",
