@@ -132,15 +132,31 @@ static const char *value_text(const linrail_figure *figure, const char *method) 
     return number_text(figure);
 }
 
+/* QR's count is Householder's, whatever the method. */
+static const char *counted_method(const linrail_figure *const *figures, int32_t count) {
+    const linrail_figure *method = find_figure(figures, count, "method");
+    if (find_figure(figures, count, "fallback_reason"))
+        return "as for householder";
+    return method ? method->text : NULL;
+}
+
+/* People need to hear of the factors' place only if it is not the usual one. */
+static bool goes_without_saying(const linrail_figure *figure) {
+    if (figure->kind == LINRAIL_FIGURE_TEXT)
+        return strcmp(figure->name, "memory") == 0 && strcmp(figure->text, "resident") == 0;
+    return figure->kind == LINRAIL_FIGURE_NULL ||
+           (strcmp(figure->name, "predicted_host_bytes") == 0 && figure->integer == 0);
+}
+
 static void print_figures(const linrail_figure *const *figures, int32_t count,
                           const figure_list *omitted, int indent) {
-    const linrail_figure *method = find_figure(figures, count, "method");
+    const char *method = counted_method(figures, count);
     for (int32_t position = 0; position < count; position++) {
         const linrail_figure *figure = figures[position];
-        if (figure->kind == LINRAIL_FIGURE_NULL || strcmp(figure->name, RANKS) == 0 ||
+        if (goes_without_saying(figure) || strcmp(figure->name, RANKS) == 0 ||
             find_figure(omitted->items, omitted->count, figure->name))
             continue;
-        const char *value = value_text(figure, method ? method->text : NULL);
+        const char *value = value_text(figure, method);
         if (value && strstr(figure->name, "_reason")) {
             print_prose(indent, label_of(figure->name), value);
         } else if (value) {
