@@ -17,6 +17,7 @@ endif()
 
 # Each test_NAME.c is one program, and the test distributed.NAME. It runs on four ranks unless
 # this says otherwise, and may make smaller communicators of them.
+set(ranks_of_distributed.device_errors 3)
 set(ranks_of_distributed.engine 5)
 set(ranks_of_distributed.mapping 1)
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
@@ -32,6 +33,7 @@ foreach(source ${programs})
                                   ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${name}>)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${mpi_environment}" TIMEOUT 600)
 endforeach()
+target_link_libraries(distributed.device_errors PRIVATE linrail_test_jobs)
 
 add_test(NAME example.mpi COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3
                                   ${MPIEXEC_PREFLAGS} $<TARGET_FILE:example_mpi>)
@@ -40,7 +42,7 @@ set_tests_properties(example.mpi PROPERTIES ENVIRONMENT "${mpi_environment}"
 
 # Again with a device that has memory of its own.
 foreach(name distributed.solve distributed.failures distributed.engine distributed.engine_devices
-             distributed.lifetime)
+             distributed.lifetime distributed.device_errors)
     add_test(NAME mock_gpu.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}
                                            ${ranks_of_${name}}
                                            ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${name}>)
