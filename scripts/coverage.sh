@@ -37,7 +37,8 @@ done
 [[ -n $pattern ]] || find "$build" -name '*.gcda' -delete
 # The tests of the installed package link programs of their own, without the counters' library.
 status=0
-OMP_WAIT_POLICY=passive ctest --test-dir "$build" --parallel "$jobs" --output-on-failure \
+export OMP_WAIT_POLICY=passive LINRAIL_TEST_LONG=1
+ctest --test-dir "$build" --parallel "$jobs" --output-on-failure \
     --no-tests=error --tests-regex "${pattern:-.}" --exclude-regex '^package\.' || status=$?
 
 "$tools/bin/gcovr" --filter src/ --filter io/ -j "$jobs" --merge-mode-functions merge-use-line-min \

@@ -185,9 +185,9 @@ const job file_jobs[] = {
     {"indices .npy", indices_errand, NPY, WRITER},
     {"indices .mtx.gz", indices_errand, MTX_GZ, WRITER},
     {"indices .txt", indices_errand, TXT, WRITER},
-    {"a table to h5ad", h5ad_errand, CSV, WRITER | FOR_GPU | SWEPT_BY_ITS_AREA},
+    {"a table to h5ad", h5ad_errand, CSV, WRITER | FOR_GPU | SWEPT_BY_ITS_AREA | LONG_TO_SWEEP},
     {"10x folder of version 2", sample_errand, 0, FOR_CPU | READS_TEST_DATA},
-    {"10x folder of version 3", sample_errand, 1, FOR_CPU | READS_TEST_DATA},
-    {"10x HDF5", sample_errand, 2, FOR_BOTH | READS_TEST_DATA},
+    {"10x folder of version 3", sample_errand, 1, FOR_CPU | READS_TEST_DATA | LONG_TO_SWEEP},
+    {"10x HDF5", sample_errand, 2, FOR_BOTH | READS_TEST_DATA | LONG_TO_SWEEP},
     {"h5ad", sample_errand, 3, FOR_CPU | READS_TEST_DATA},
     {0}};

@@ -1,6 +1,7 @@
 #include "faults/jobs.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_JOBS = 100
@@ -17,6 +18,15 @@ const job *jobs_with(int traits, int excluded) {
                 chosen[count++] = *own;
     assert_in_range(count, 1, MOST_JOBS - 1);
     return chosen;
+}
+
+bool testing_at_length(void) {
+    const char *setting = getenv("LINRAIL_TEST_LONG");
+    return setting && strcmp(setting, "1") == 0;
+}
+
+const job *jobs_to_sweep(int traits, int excluded) {
+    return jobs_with(traits, testing_at_length() ? excluded : excluded | LONG_TO_SWEEP);
 }
 
 void check_jobs(linrail_context *context, const job *list,

@@ -12,7 +12,8 @@ enum {
     SWEPT_BY_ITS_AREA = 4, /* whose tests refuse each of its allocations, and cancel it */
     WRITES_A_FILE = 8,
     HAS_DATA_ON_THE_DEVICE = 16, /* the tested one */
-    READS_TEST_DATA = 32         /* and is left out where that is absent, except in CI */
+    LONG_TO_SWEEP = 32,
+    READS_TEST_DATA = 64 /* and is left out where that is absent, except in CI */
 };
 
 typedef struct job {
@@ -31,6 +32,12 @@ extern const job file_jobs[];
 
 /* The jobs that have all of the traits and none of the excluded ones, in a list of that kind. */
 const job *jobs_with(int traits, int excluded);
+
+/* Whether LINRAIL_TEST_LONG=1 asks for what takes too long for CI. */
+bool testing_at_length(void);
+
+/* Like `jobs_with`, but only then with the jobs that are long to sweep. */
+const job *jobs_to_sweep(int traits, int excluded);
 
 /* Runs `check` as one case for each job of a list. */
 void check_jobs(linrail_context *context, const job *list,

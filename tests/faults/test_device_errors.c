@@ -97,15 +97,15 @@ static void check_sticky_errors(errand work, linrail_context *context) {
 }
 
 static void a_passing_error_is_reported_and_outlived(void **state) {
-    check_jobs(*state, jobs_with(FOR_GPU, 0), check_passing_errors);
+    check_jobs(*state, jobs_to_sweep(FOR_GPU, 0), check_passing_errors);
 }
 
 static void so_is_a_refusal_by_the_driver(void **state) {
-    check_jobs(*state, jobs_with(FOR_GPU, 0), check_refusals);
+    check_jobs(*state, jobs_to_sweep(FOR_GPU, 0), check_refusals);
 }
 
 static void a_sticky_error_asks_for_a_restart(void **state) {
-    check_jobs(*state, jobs_with(FOR_GPU, 0), check_sticky_errors);
+    check_jobs(*state, jobs_to_sweep(FOR_GPU, 0), check_sticky_errors);
 }
 
 static void a_start_without_pinned_memory_can_be_tried_again(void **state) {

@@ -108,11 +108,17 @@ static void refactor_and_solve(void *data, int round) {
     check_solution(turns, round % 2);
 }
 
-static void endure_direct(linrail_context *context, model a, linrail_direct_options options) {
+/* For all but Cholesky. */
+static int other_rounds(void) {
+    return testing_at_length() ? ROUNDS : ROUNDS / 20;
+}
+
+static void endure_direct(linrail_context *context, int rounds, model a,
+                          linrail_direct_options options) {
     solver s = factored_solver(context, a, options);
     alternation turns = alternate(context, a);
     turns.direct = s.plan;
-    endure(context, ROUNDS, refactor_and_solve, &turns);
+    endure(context, rounds, refactor_and_solve, &turns);
 }
 
 static model small_mesh(void) {
@@ -120,17 +126,17 @@ static model small_mesh(void) {
 }
 
 static void cholesky(void **state) {
-    endure_direct(*state, small_mesh(), (linrail_direct_options){0});
+    endure_direct(*state, ROUNDS, small_mesh(), (linrail_direct_options){0});
 }
 
 static void lu_with_a_matching(void **state) {
     model mesh = small_mesh();
-    endure_direct(*state, with_rows_shuffled(&mesh), (linrail_direct_options){0});
+    endure_direct(*state, other_rounds(), with_rows_shuffled(&mesh), (linrail_direct_options){0});
 }
 
 /* Unlike the others, it allocates in each round. */
 static void ldl_with_delayed_pivots(void **state) {
-    endure_direct(*state, trap_model(LINRAIL_FLOAT64, 4, 10),
+    endure_direct(*state, other_rounds(), trap_model(LINRAIL_FLOAT64, 4, 10),
                   (linrail_direct_options){.ordering = LINRAIL_ORDERING_NATURAL,
                                            .pivoting = LINRAIL_PIVOTING_DELAYED});
 }
@@ -150,7 +156,7 @@ static void cg_with_incomplete_factors(void **state) {
     assert_ok(s.context, set_up_matrix(&s));
     alternation turns = alternate(s.context, s.a);
     turns.krylov = s.plan;
-    endure(s.context, ROUNDS, refresh_and_iterate, &turns);
+    endure(s.context, other_rounds(), refresh_and_iterate, &turns);
 }
 
 static void use_a_new_context(void *work, int round) {

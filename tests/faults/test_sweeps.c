@@ -8,7 +8,7 @@
 #include "faults/jobs.h"
 
 static void each_allocation_may_fail(void **state) {
-    check_jobs(*state, jobs_with(tested_trait(), SWEPT_BY_ITS_AREA), check_failing_allocations);
+    check_jobs(*state, jobs_to_sweep(tested_trait(), SWEPT_BY_ITS_AREA), check_failing_allocations);
 }
 
 static void any_report_of_progress_may_cancel(void **state) {

@@ -18,17 +18,21 @@ set(mock_gpu_environment LD_LIBRARY_PATH=${folder} LINRAIL_TEST_DEVICE=cuda OMP_
 set(mock_gpu_environment ${mock_gpu_environment} PARENT_SCOPE)
 
 # The tests that are quick, and that reach what the core does for a GPU alone.
-foreach(name base.choice base.memory
-             cells.bad_input
-             direct.bad_calls direct.bad_values direct.hybrid direct.interruptions direct.plans
-             direct.processes
-             faults.device_errors faults.endurance faults.lesser_cards faults.lost_gpu
-             faults.sweeps faults.threads
-             knn.graph
-             krylov.bad_input krylov.callbacks krylov.preconditioners
-             qr.bad_input qr.operations
-             slab.moments slab.tidy
-             triangular.solves)
+set(names base.choice base.memory
+          cells.bad_input
+          direct.bad_calls direct.hybrid direct.interruptions direct.plans
+          faults.device_errors faults.endurance faults.lesser_cards faults.lost_gpu faults.sweeps
+          faults.threads
+          knn.graph
+          krylov.callbacks krylov.preconditioners
+          qr.bad_input
+          slab.tidy
+          triangular.solves)
+if(LINRAIL_COVERAGE)
+    list(APPEND names direct.bad_values direct.processes krylov.bad_input krylov.solves pca.storage
+                      qr.operations slab.moments)
+endif()
+foreach(name ${names})
     add_test(NAME mock_gpu.${name} COMMAND ${name})
     set_tests_properties(mock_gpu.${name} PROPERTIES ENVIRONMENT "${mock_gpu_environment}")
 endforeach()
