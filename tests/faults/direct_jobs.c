@@ -1,5 +1,6 @@
 /* Direct solves, orderings and triangular solves. */
 #include "faults/jobs.h"
+#include "faults/mock.h"
 #include "support/pivoted.h"
 #include "support/triangular.h"
 
@@ -114,9 +115,10 @@ static int64_t predicted_within(errand work, linrail_context *context, int64_t r
     return bytes;
 }
 
-/* The room is half way from the least that will do to what resident factors take. */
+/* The room is half way from the least that will do to what resident factors take. The mock
+ * gets a smaller mesh, since the CPU does its work. */
 static errand hybrid_errand(linrail_context *context, int side) {
-    model a = square_mesh_model(LINRAIL_FLOAT64, side);
+    model a = square_mesh_model(LINRAIL_FLOAT64, find_mock() ? side * 2 / 3 : side);
     linear_system *made = new_system(context, a, LINRAIL_MEMORY_HOST);
     made->options.ordering = LINRAIL_ORDERING_NATURAL;
     made->options.skip_condition = 1;
@@ -184,7 +186,7 @@ const job direct_jobs[] = {
      FOR_BOTH | SWEPT_BY_ITS_AREA | LONG_TO_SWEEP},
     {"delayed pivots", direct_errand, DELAYED, FOR_BOTH | SWEPT_BY_ITS_AREA},
     {"mixed precision", direct_errand, MIXED_PRECISION, FOR_BOTH},
-    {"hybrid memory", hybrid_errand, 60, FOR_GPU},
+    {"hybrid memory", hybrid_errand, 90, FOR_GPU},
     {"nested dissection", order_errand, LINRAIL_ORDERING_ND, FOR_CPU | SWEPT_BY_ITS_AREA},
     {"minimum degree", order_errand, LINRAIL_ORDERING_AMD, FOR_CPU | SWEPT_BY_ITS_AREA},
     {"triangular", triangular_errand, false, FOR_BOTH},

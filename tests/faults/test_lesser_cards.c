@@ -46,7 +46,7 @@ static void a_type_that_the_card_cannot_factor(void **state) {
 }
 
 static model wide_band(void) {
-    return square_mesh_model(LINRAIL_FLOAT64, 70);
+    return square_mesh_model(LINRAIL_FLOAT64, 90);
 }
 
 /* Half way from the least that will do to what resident factors take. */
