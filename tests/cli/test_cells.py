@@ -93,4 +93,4 @@ class Reports(CellsTest):
         expected = {"other-genes": 160, "selected-genes": 40, "variances": 6, "scores": 90}
         self.assertEqual(points, expected)
         best = numerics.vst_scores(counts).argmax()
-        self.assertIn(f"<&?β{best}", [text.text for text in picture.findall("{*}text")])
+        self.assertIn(rf"<&\x01β{best}", [text.text for text in picture.findall("{*}text")])
