@@ -45,10 +45,11 @@ ctest --test-dir "$build" --parallel "$jobs" --output-on-failure \
     --json "$build/coverage.json" --txt "$build/missed.txt" "$build"
 
 # summarize NAME FILTER: prints a share, and fails if it is too low.
+# gcovr deletes an output before it writes it, so that must never be a device.
 summarize() {
     printf '%-9s' "$1"
-    "$tools/bin/gcovr" --add-tracefile "$build/coverage.json" --filter "$2" --txt /dev/null \
-        --txt-summary --fail-under-line "$least_percent" | grep '^lines'
+    "$tools/bin/gcovr" --add-tracefile "$build/coverage.json" --filter "$2" \
+        --txt "$build/summary.txt" --txt-summary --fail-under-line "$least_percent" | grep '^lines'
 }
 
 summarize src/ src/ || status=1
