@@ -74,6 +74,7 @@ static int64_t count_row_numbers(const char *line, char separator) {
 static line_shape shape_of(const lr_task *task, const char *line, char separator) {
     line_shape shape = {.row_numbers =
                             task->expects_names ? count_row_numbers(line, separator) : 0};
+    shape.first = shape.last = (lr_cell){{line, line}, false}; /* a line may have no cell */
     lr_cells cells = lr_split_line(line, separator);
     while (lr_next_cell(&cells, &shape.last) && !lr_should_stop(task->context)) {
         lr_cell_kind kind =

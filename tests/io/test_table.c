@@ -66,6 +66,7 @@ static void vectors_and_complex_values_are_read(NO_STATE) {
 
 static void guesses_come_with_a_warning(NO_STATE) {
     static const reading cases[] = {
+        {" \"\"\n7\n", "7", "line 1 is skipped as a title"},
         {"1,5;-2\n3.000,0;4,25\n", CLEAN, "thousands marks"},
         {"1.5,-2\n\"3,000\",4.25\n", CLEAN, "thousands marks"},
         {"1,5;-2\n3 000;4,25\n", CLEAN, "thousands marks"},
