@@ -1,5 +1,6 @@
 #include "lists.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "bounds.h"
@@ -24,18 +25,29 @@ typedef struct text_heap {
     hid_t transfer;
     text_block *latest;
     int64_t allowance;
+    void *sink;
 } text_heap;
+
+/* HDF5 leaks its chunk if a read fails midway. So after a refusal, which has been recorded, the
+ * slice's other strings pass one at a time through this uncounted place, and are never read. */
+static void *discard_text(text_heap *heap, size_t size) {
+    free(heap->sink);
+    heap->sink = malloc(size + 1);
+    return heap->sink;
+}
 
 static void *allocate_text(size_t size, void *data) {
     text_heap *heap = data;
     heap->allowance -= (int64_t)size;
     if (heap->allowance < 0)
         return NULL;
+    if (heap->sink)
+        return discard_text(heap, size);
     if (!heap->latest || heap->latest->room < size) {
         size_t room = size > BLOCK_BYTES ? size : BLOCK_BYTES;
         text_block *block = lr_h5_allocate(heap->file, 1, sizeof *block + room);
         if (!block)
-            return NULL;
+            return discard_text(heap, size);
         *block = (text_block){heap->latest, room};
         heap->latest = block;
     }
@@ -49,6 +61,8 @@ static void leave_text(void *text, void *data) {
 }
 
 static void free_text(text_heap *heap) {
+    free(heap->sink);
+    heap->sink = NULL;
     while (heap->latest) {
         text_block *block = heap->latest;
         heap->latest = block->earlier;
@@ -107,7 +121,7 @@ linrail_status lr_h5_read_list(const lr_h5 *file, hid_t dataset, hid_t type, lr_
     int64_t length = total > 0 ? (int64_t)shape[0] : 0;
     int64_t row_bytes = length > 0 ? total / length * (int64_t)H5Tget_size(type) : 0;
     int64_t slice = lr_min(slice_length(dataset, row_bytes), length);
-    text_heap heap = {file, transfer, NULL, TEXT_ON_TRUST + file->size};
+    text_heap heap = {file, transfer, NULL, TEXT_ON_TRUST + file->size, NULL};
     H5Pset_vlen_mem_manager(transfer, allocate_text, &heap, leave_text, NULL);
     void *values = lr_h5_allocate(file, slice, (size_t)row_bytes);
     linrail_status status = lr_h5_check(file, lr_h5_path(dataset).text);
