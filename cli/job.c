@@ -35,11 +35,19 @@ static linrail_status create_context(job *work) {
     return checked(work->context, status);
 }
 
+/* A direct solve's arithmetic is in its factors' precision, which may be below the matrix's. */
+static const char *working_precision(const account *gathered) {
+    const figure_list *figures = &gathered->figures;
+    const linrail_figure *factors = find_figure(figures->items, figures->count, "factor_precision");
+    return factors && factors->text ? factors->text : gathered->precision;
+}
+
 static double peak_flops(const job *work, linrail_device_kind kind) {
     linrail_device_info info = {.struct_size = sizeof info};
     if (linrail_context_device_info(work->context, kind, &info) != LINRAIL_OK)
         return 0;
-    return strcmp(work->account.precision, "single") == 0 ? info.single_flops : info.double_flops;
+    bool is_single = strcmp(working_precision(&work->account), "single") == 0;
+    return is_single ? info.single_flops : info.double_flops;
 }
 
 static linrail_report context_report(const job *work) {

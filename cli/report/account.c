@@ -106,6 +106,14 @@ void figures_add_group(figure_list *list, const char *name, const figure_list *m
                                        .member_count = members->count});
 }
 
+const linrail_figure *find_figure(const linrail_figure *const *figures, int32_t count,
+                                  const char *name) {
+    for (int32_t position = 0; position < count; position++)
+        if (strcmp(figures[position]->name, name) == 0)
+            return figures[position];
+    return NULL;
+}
+
 static int compare_times(const void *left, const void *right) {
     double difference =
         ((const linrail_stage *)left)->seconds - ((const linrail_stage *)right)->seconds;

@@ -30,7 +30,7 @@ typedef struct account {
     figure_list omitted; /* by name: those that only the JSON shows */
     int64_t peak_host_bytes;
     int64_t peak_device_bytes;
-    double cpu_peak_flops; /* per second, in the job's precision; 0 if unknown */
+    double cpu_peak_flops; /* per second, in the precision of the arithmetic; 0 if unknown */
     double gpu_peak_flops;
 } account;
 
@@ -53,6 +53,10 @@ double total_seconds(const linrail_report *report);
 
 /* Leaves a figure out of the table for people, where it would say nothing. */
 void account_omit(account *self, const char *name);
+
+/* NULL if none has the name. */
+const linrail_figure *find_figure(const linrail_figure *const *figures, int32_t count,
+                                  const char *name);
 
 void figures_add_text(figure_list *list, const char *name, const char *text);
 void figures_add_integer(figure_list *list, const char *name, int64_t integer);

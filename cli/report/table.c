@@ -100,14 +100,6 @@ static void print_prose(int indent, const char *label, const char *prose) {
     }
 }
 
-static const linrail_figure *find_figure(const linrail_figure *const *figures, int32_t count,
-                                         const char *name) {
-    for (int32_t position = 0; position < count; position++)
-        if (strcmp(figures[position]->name, name) == 0)
-            return figures[position];
-    return NULL;
-}
-
 /* A complex number or a group of counts on one line; NULL for any other group. */
 static const char *group_text(const linrail_figure *group) {
     const linrail_figure *real = find_figure(group->members, group->member_count, "real");
@@ -180,12 +172,8 @@ static void print_row(const char *stage, const char *device, const char *time, c
 
 /* A screened search counts every pair's flops, but does few of them in float64. */
 static bool is_screened(const linrail_report *report, const linrail_stage *stage) {
-    for (int32_t position = 0; position < report->figure_count; position++) {
-        const linrail_figure *figure = report->figures[position];
-        if (strcmp(figure->name, "screening") == 0 && figure->text)
-            return strcmp(stage->name, "knn") == 0 && strcmp(figure->text, "none") != 0;
-    }
-    return false;
+    const linrail_figure *kind = find_figure(report->figures, report->figure_count, "screening");
+    return strcmp(stage->name, "knn") == 0 && kind && kind->text && strcmp(kind->text, "none") != 0;
 }
 
 static void print_stage(const account *source, const linrail_stage *stage, double total,

@@ -61,6 +61,22 @@ class Report(CommandTest):
         self.assertLess(len(table.splitlines()), 36)
         self.assertEqual(errors, "")
 
+    @on_every_device
+    def test_the_peak_is_that_of_the_factors_precision(self):
+        self.generate("lap3d 14")
+        peaks = self.report("info")["result"]["devices"][self.device]
+        for option, precision in [
+            ("", "double"),
+            ("--precision single", "single"),
+            ("--factor-precision single", "single"),
+        ]:
+            table, _ = self.text(f"solve A.mtx {option}")
+            row = re.search(r"(?m)^factor .* ([\d.]+) (\w?)flop/s +(<?)([\d.]+)%", table)
+            rate = float(row[1]) * 1000 ** ["", "k", "M", "G", "T"].index(row[2])
+            share = 100 * rate / peaks[f"peak_{precision}_flops_per_second"]
+            shown = 0 if row[3] else float(row[4])
+            self.assertAlmostEqual(shown, share, delta=0.1 + 0.1 * share, msg=option)
+
     def test_the_plot_labels_every_stage(self):
         report = self.report("solve A.mtx --plot time.svg")
         picture = ElementTree.fromstring(self.read("time.svg"))
