@@ -1,5 +1,8 @@
 #include "qr/choice.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "backend/dense_kernels.h"
 #include "backend/devices.h"
 
@@ -54,6 +57,21 @@ static const char *load_libraries(lr_device *gpu, linrail_scalar scalar) {
     return why_not;
 }
 
+typedef struct start_words {
+    char text[96];
+} start_words;
+
+/* What one call bears of the start, for the reason. */
+static start_words describe_start(const lr_qr_job *job, double seconds) {
+    start_words words;
+    int length =
+        snprintf(words.text, sizeof words.text, "%.3g ms", 1e3 * seconds / (double)job->calls);
+    if (job->calls > 1)
+        snprintf(words.text + length, sizeof words.text - (size_t)length,
+                 " when spread over the %" PRId64 " expected calls", job->calls);
+    return words;
+}
+
 static void compare(lr_device *gpu, const lr_qr_job *job, double cpu_ms, lr_choice *choice) {
     linrail_context *context = gpu->context;
     double start = start_seconds(context);
@@ -61,11 +79,11 @@ static void compare(lr_device *gpu, const lr_qr_job *job, double cpu_ms, lr_choi
     lr_set_choice(
         choice, gpu_ms < cpu_ms ? gpu : lr_cpu(context),
         "predicted %.3g ms on the CPU and %.3g ms on the GPU, where arithmetic at its %.3g "
-        "Tflop/s in %s precision takes %.3g ms, copies beside it %.3g ms, and the start "
-        "%.3g ms a call",
+        "Tflop/s in %s precision takes %.3g ms, copies beside it %.3g ms, and starting "
+        "the GPU %s",
         cpu_ms, gpu_ms, lr_peak_flops(&gpu->rates, job->scalar) / 1e12,
         lr_is_single(job->scalar) ? "single" : "double", 1e3 * arithmetic_seconds(job, &gpu->rates),
-        1e3 * link_seconds(job), 1e3 * start / (double)job->calls);
+        1e3 * link_seconds(job), describe_start(job, start).text);
 }
 
 static linrail_status choose_faster(linrail_context *context, const lr_qr_job *job,
@@ -78,9 +96,9 @@ static linrail_status choose_faster(linrail_context *context, const lr_qr_job *j
     double least_ms = 1e3 * lr_qr_gpu_seconds(job, &unbeatable, start_seconds(context));
     if (cpu_ms <= least_ms) {
         lr_set_choice(choice, cpu,
-                      "predicted %.3g ms on the CPU and at least %.3g ms on any GPU, of which the "
-                      "start takes %.3g ms a call",
-                      cpu_ms, least_ms, 1e3 * start_seconds(context) / (double)job->calls);
+                      "predicted %.3g ms on the CPU and at least %.3g ms on any GPU, of which "
+                      "starting the GPU takes %s",
+                      cpu_ms, least_ms, describe_start(job, start_seconds(context)).text);
         return LINRAIL_OK;
     }
     lr_device *gpu = lr_try_gpu(context);

@@ -395,6 +395,16 @@ static void auto_settles_a_small_job_without_starting_cuda(void **state) {
     assert_int_equal(report.stage_count, 0);
 }
 
+static void the_reason_speaks_of_calls_only_if_several_share_the_start(void **state) {
+    (void)state;
+    linrail_context *context = new_context((linrail_context_options){0});
+    const char *alone = automatic_report(context, 20, 90, 1, LINRAIL_MEMORY_HOST).device_reason;
+    assert_contains(alone, "starting the GPU takes");
+    assert_null(strstr(alone, "call"));
+    assert_contains(automatic_report(context, 20, 90, 7, LINRAIL_MEMORY_HOST).device_reason,
+                    "spread over the 7 expected calls");
+}
+
 static void auto_spreads_the_start_over_the_expected_calls(void **state) {
     (void)state;
     if (!testing_gpu())
@@ -466,6 +476,7 @@ int main(void) {
         cmocka_unit_test(the_report_explains_a_fallback_until_the_next_factorization),
         cmocka_unit_test(the_report_can_follow_a_failure),
         cmocka_unit_test(auto_settles_a_small_job_without_starting_cuda),
+        cmocka_unit_test(the_reason_speaks_of_calls_only_if_several_share_the_start),
         cmocka_unit_test(auto_spreads_the_start_over_the_expected_calls),
         cmocka_unit_test(a_card_that_is_weak_in_float64_gets_only_single_precision),
         cmocka_unit_test(a_cold_card_needs_many_calls_to_win),
