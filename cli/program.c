@@ -38,8 +38,6 @@ static const command *find_command(const char *name) {
 }
 
 static linrail_status refuse_command(const char *name) {
-    if (!name)
-        return FAIL(LINRAIL_INVALID_INPUT, "a command is missing; %s", see_help());
     guess meant = {.typed = name};
     guess_consider(&meant, "--help");
     guess_consider(&meant, "--version");
@@ -50,10 +48,11 @@ static linrail_status refuse_command(const char *name) {
                 this_program.title, linrail_version(), guess_hint(&meant, advice));
 }
 
-/* Answers a request for help or for the version, if there is one. */
+/* Answers a request for help or for the version, if there is one. No arguments ask for help. */
 static bool answer_question(char *const *arguments) {
     bool starts_with_help = arguments[0] && strcmp(arguments[0], "help") == 0;
-    if (starts_with_help || has_flag(arguments, "--help") || has_flag(arguments, "-h")) {
+    if (!arguments[0] || starts_with_help || has_flag(arguments, "--help") ||
+        has_flag(arguments, "-h")) {
         const command *topic = find_command(arguments[starts_with_help]);
         if (topic)
             print_help(&topic->form);

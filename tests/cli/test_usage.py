@@ -9,7 +9,7 @@ COMMANDS = ["info", "generate", "analyze", "solve", "trisolve", "qr", "pca", "kn
 
 class Help(CommandTest):
     def test_the_overview_lists_every_command(self):
-        for line in ["--help", "-h", "help"]:
+        for line in ["--help", "-h", "help", ""]:
             output, _ = self.text(line)
             self.assertEqual(re.findall(r"(?m)^  ([a-z]+)  ", output), COMMANDS)
 
@@ -120,7 +120,7 @@ class Mistakes(CommandTest):
                     self.assert_refused(f"solve A {option} {text}", option, f"'{text}'")
 
     def test_without_json_a_mistake_prints_on_standard_error_only(self):
-        output, errors = self.text("", "invalid_input")
+        output, errors = self.text("frobnicate", "invalid_input")
         self.assertEqual(output, "")
         self.assertIn("--help", errors)
 
