@@ -142,12 +142,19 @@ static const option operands[] = {
 };
 
 static const option options[] = {
+    {.name = "--output", .alias = "-o", .parse = parse_text, .target = &settings.output},
+    {0},
+};
+
+static const option listed[] = {
     {.name = "--output",
      .alias = "-o",
      .placeholder = "A.mtx",
-     .help = "the file to write; gzipped if it ends in .gz",
-     .parse = parse_text,
-     .target = &settings.output},
+     .help = "the file to write; gzipped if it ends in .gz"},
+    {.name = "--precision", .placeholder = "double|single", .help = "default: double"},
+    {.name = "--threads", .placeholder = "N", .help = "for formatting and compressing"},
+    {.name = "--memory-limit", .placeholder = "SIZE", .help = "such as 8G; default: what is free"},
+    {.name = "--json", .help = "print the report as one JSON object"},
     {0},
 };
 
@@ -161,6 +168,7 @@ const command generate_command = {
                          "  linrail generate elasticity 20 -o cube.mtx.gz",
              .operands = operands,
              .options = {options, common_options},
+             .listed = listed,
              .print_more_help = print_kinds},
     .prepare = prepare_generate,
     .run = run_generate,

@@ -60,6 +60,15 @@ static linrail_status run_info(job *work) {
     return LINRAIL_OK;
 }
 
+static const option listed[] = {
+    {.name = "--device",
+     .placeholder = "auto|cpu|cuda[:N]",
+     .help = "auto, the default, lists every GPU; cpu looks\nfor none, and cuda requires one"},
+    {.name = "--threads", .placeholder = "N", .help = "give the CPU's peak rates for N threads"},
+    {.name = "--json", .help = "print the list as one JSON object"},
+    {0},
+};
+
 const command info_command = {
     .form = {.name = "info",
              .summary = "list the devices, their peak rates and the build",
@@ -69,6 +78,7 @@ const command info_command = {
                             " --device cuda.",
              .examples = "  linrail info\n  linrail info --device cuda:1 --json",
              .operands = (const option[]){{0}},
-             .options = {common_options}},
+             .options = {common_options},
+             .listed = listed},
     .run = run_info,
 };

@@ -45,9 +45,11 @@ void print_help(const syntax *form) {
     print_rows(form->operands);
     if (form->print_more_help)
         form->print_more_help();
-    if (!form->options[0]->heading)
+    const option *const listed[] = {form->listed, NULL};
+    const option *const *tables = form->listed ? listed : form->options;
+    if (!tables[0]->heading)
         puts("\nOptions:");
-    for (const option *const *table = form->options; *table; table++)
+    for (const option *const *table = tables; *table; table++)
         print_rows(*table);
     print_help_row("-h, --help", "print this help");
     printf("\nExamples:\n%s\n", form->examples);

@@ -43,6 +43,7 @@ typedef struct syntax {
     const char *examples;
     const option *operands;
     const option *options[MOST_OPTION_TABLES + 1];
+    const option *listed; /* optional: the rows of the help, if some options are of no use here */
     void (*print_more_help)(void); /* optional */
 } syntax;
 

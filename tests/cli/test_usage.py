@@ -26,6 +26,14 @@ class Help(CommandTest):
             for option in re.findall(r"--[a-z-]+", self.text(f"{command} --help")[0]):
                 self.assertIn(option, manual)
 
+    def test_info_and_generate_list_only_what_is_of_use_there(self):
+        for command, useful in {
+            "info": "--device --threads --json",
+            "generate": "--output --precision --threads --memory-limit --json",
+        }.items():
+            rows = re.findall(r"(?m)^  (?:-\w, )?(--[a-z-]+)", self.text(f"{command} --help")[0])
+            self.assertEqual(rows, [*useful.split(), "--help"])
+
     def test_the_version_is_the_one_that_info_reports(self):
         version = self.report("info --device cpu")["result"]["version"]
         self.assertEqual(self.text("--version")[0], f"linrail {version}\n")
