@@ -27,8 +27,10 @@ const lr_hdf5_services lr_services_for_hdf5 = {.allocate = lr_allocate,
 
 linrail_status lr_load_hdf5(lr_task *task, const lr_hdf5_plugin **plugin) {
     char why_not[LR_WARNING_CAPACITY];
-    void *symbol = lr_find_plugin(PLUGIN_NAME, "linrail_hdf5_open", "the HDF5 library", why_not,
-                                  sizeof why_not);
+    void *symbol =
+        lr_find_plugin(PLUGIN_NAME, "linrail_hdf5_open",
+                       "install the package linrail-hdf5, or build Linrail with the HDF5 library",
+                       why_not, sizeof why_not);
     lr_hdf5_entry *entry = NULL;
     memcpy(&entry, &symbol, sizeof symbol);
     *plugin = entry ? entry(LR_HDF5_SEAM_VERSION, why_not, sizeof why_not) : NULL;

@@ -8,8 +8,10 @@
 #include "base/plugin.h"
 
 static lr_plugin_open *load_plugin(char *why_not, size_t capacity) {
-    void *symbol = lr_find_plugin("liblinrail_cuda.so", "linrail_plugin_open", "a CUDA toolkit",
-                                  why_not, capacity);
+    void *symbol =
+        lr_find_plugin("liblinrail_cuda.so", "linrail_plugin_open",
+                       "install the package linrail-cuda, or build Linrail with a CUDA toolkit",
+                       why_not, capacity);
     lr_plugin_open *open_device = NULL;
     memcpy(&open_device, &symbol, sizeof symbol);
     return open_device;

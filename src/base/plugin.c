@@ -19,13 +19,12 @@ __attribute__((constructor)) static void find_library_folder(void) {
         library_folder[0] = '\0';
 }
 
-void *lr_find_plugin(const char *name, const char *symbol, const char *need, char *why_not,
+void *lr_find_plugin(const char *name, const char *symbol, const char *remedy, char *why_not,
                      size_t capacity) {
     char path[PATH_MAX + NAME_MAX + 1];
     snprintf(path, sizeof path, "%s/%s", library_folder, name);
     if (access(path, F_OK) != 0) {
-        snprintf(why_not, capacity, "there is no %s in %.300s; build Linrail with %s", name,
-                 library_folder, need);
+        snprintf(why_not, capacity, "there is no %s in %.300s; %s", name, library_folder, remedy);
         return NULL;
     }
     void *plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);

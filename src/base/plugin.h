@@ -4,9 +4,9 @@
 
 #include <stddef.h>
 
-/* The address of `symbol` in the plug-in `name`, or NULL and a cause. `need` is what building it
- * takes. It is never unloaded, since the libraries behind it have handlers to run at exit. */
-void *lr_find_plugin(const char *name, const char *symbol, const char *need, char *why_not,
+/* The address of `symbol` in the plug-in `name`, or NULL and a cause. `remedy` says how to get
+ * it. It is never unloaded, since the libraries behind it have handlers to run at exit. */
+void *lr_find_plugin(const char *name, const char *symbol, const char *remedy, char *why_not,
                      size_t capacity);
 
 #endif

@@ -36,6 +36,7 @@ class MovedTree(unittest.TestCase):
         # Without a GPU the report says why, and the plug-in must not be the reason.
         report = run(self.tree / "bin/linrail", "info", "--json")
         self.assertEqual("there is no liblinrail_cuda.so" in report, "cuda" not in PARTS)
+        self.assertEqual("the package linrail-cuda" in report, "cuda" not in PARTS)
         self.assertNotIn("did not load", report)
 
     def test_an_h5ad_is_written_with_the_hdf5_plugin_and_refused_without(self):
@@ -47,7 +48,8 @@ class MovedTree(unittest.TestCase):
         if plugin.exists():
             run(*command)
             self.addCleanup(plugin.rename(self.folder / plugin.name).rename, plugin)
-        with self.assertRaisesRegex(AssertionError, "needs HDF5: there is no liblinrail_hdf5.so"):
+        refusal = "needs HDF5: there is no liblinrail_hdf5.so .* the package linrail-hdf5"
+        with self.assertRaisesRegex(AssertionError, refusal):
             run(*command)
 
     def test_the_example_builds_with_the_cmake_package(self):
