@@ -1,6 +1,7 @@
 /* A plan's life: creation, the states that it passes through, and the one-call solve. */
 #include "direct/plan.h"
 
+#include "direct/owner.h"
 #include <math.h>
 
 #include "sparse/view.h"
@@ -51,6 +52,10 @@ linrail_status linrail_direct_create(linrail_context *context,
     lr_plan_rewind(plan, LR_PLAN_EMPTY);
     *created = plan;
     return LINRAIL_OK;
+}
+
+const linrail_context *lr_direct_owner(const linrail_direct *plan) {
+    return plan->context;
 }
 
 void linrail_direct_destroy(linrail_direct *plan) {

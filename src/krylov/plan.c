@@ -1,7 +1,7 @@
 /* A Krylov plan's life, and its report. */
 #include "krylov/plan.h"
 
-#include "direct/plan.h"
+#include "direct/owner.h"
 #include "precond/amg/hierarchy.h"
 
 enum {
@@ -51,7 +51,7 @@ static linrail_status settle_kind(linrail_context *context, linrail_krylov_optio
         return LR_FAIL(context, LINRAIL_INVALID_INPUT,
                        "give exactly one preconditioner: a built-in one, apply_preconditioner or "
                        "direct_preconditioner");
-    if (direct && direct->context != context)
+    if (direct && lr_direct_owner(direct) != context)
         return LR_FAIL(context, LINRAIL_INVALID_INPUT,
                        "options.direct_preconditioner belongs to another context");
     if (ours->preconditioner == LINRAIL_PRECONDITIONER_ILU0_MATCHED &&
