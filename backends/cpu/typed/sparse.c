@@ -45,6 +45,25 @@ static void scale_by_diagonal(lr_device *device, const lr_matrix *matrix, lr_sca
     }
 }
 
+/* Whether a row's entries left of the diagonal are exactly their mirrors' conjugates. */
+static bool is_row_mirrored(const lr_graph *pattern, const scalar *values, int32_t row) {
+    bool is_mirrored = true;
+    int64_t end = pattern->starts[row + 1];
+    for (int64_t entry = pattern->starts[row]; entry < end && pattern->neighbors[entry] < row;
+         entry++)
+        is_mirrored &= values[entry] == conjugate(mirror_value(pattern, values, row, entry));
+    return is_mirrored;
+}
+
+/* Finding mirrors is most of a survey's time. This finds half of them, and few if one differs. */
+static bool is_exactly_mirrored(const lr_device *device, const lr_matrix *matrix) {
+    int is_mirrored = 1;
+#pragma omp parallel for num_threads(threads_for(device, matrix)) schedule(dynamic, ROWS_PER_TURN) reduction(& : is_mirrored)
+    for (int32_t row = 0; row < matrix->pattern.size; row++)
+        is_mirrored = is_mirrored && is_row_mirrored(&matrix->pattern, matrix->values, row);
+    return is_mirrored;
+}
+
 static lr_survey survey_row(const lr_matrix *matrix, lr_scaling scaling, bool is_mirrored,
                             double tolerance, int32_t row) {
     const lr_graph *pattern = &matrix->pattern;
@@ -67,6 +86,7 @@ static lr_survey survey_row(const lr_matrix *matrix, lr_scaling scaling, bool is
 static void survey(lr_device *device, const lr_matrix *matrix, lr_scaling scaling, bool is_mirrored,
                    double tolerance, lr_survey *whole) {
     double *most = whole->most;
+    is_mirrored = is_mirrored || is_exactly_mirrored(device, matrix);
 #pragma omp parallel for num_threads(threads_for(device, matrix)) schedule(dynamic, ROWS_PER_TURN) \
     reduction(max                                                                                  \
               : most[:LR_SURVEY_FIGURES])
