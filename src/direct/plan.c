@@ -1,9 +1,9 @@
 /* A plan's life: creation, the states that it passes through, and the one-call solve. */
 #include "direct/plan.h"
 
-#include "direct/owner.h"
 #include <math.h>
 
+#include "direct/owner.h"
 #include "sparse/view.h"
 
 static const double TOLERANCE_IN_EPSILONS = 45;
