@@ -17,6 +17,14 @@ LARGE = laplacian(100)  # enough for a worker thread
 PATIENCE = 60
 
 
+@pytest.fixture
+def interrupts():
+    """A background job starts with SIGINT ignored, and so would its children without a handler."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)
+
+
 def test_threads_take_turns_at_a_plan(device):
     A = laplacian(20)
     factors = linrail.factorize(A, device=device)
@@ -42,7 +50,7 @@ def test_other_threads_run_during_a_call():
 
 
 @pytest.mark.parametrize("resumes_at", [0.0, 1.0])
-def test_an_interrupt_does_not_wait_for_the_core(resumes_at):
+def test_an_interrupt_does_not_wait_for_the_core(interrupts, resumes_at):
     """The callback stands for a long slice of work; the last one leaves nothing to cancel."""
     is_armed = threading.Event()
     has_returned = threading.Event()
@@ -64,7 +72,7 @@ def test_an_interrupt_does_not_wait_for_the_core(resumes_at):
     assert outcomes == [True]
 
 
-def test_a_late_cancellation_spares_the_next_call():
+def test_a_late_cancellation_spares_the_next_call(interrupts):
     factors = linrail.factorize(laplacian(3))
     has_returned = threading.Event()
 
@@ -78,7 +86,7 @@ def test_a_late_cancellation_spares_the_next_call():
     assert factors.refactor(laplacian(3)).report.status == "ok"
 
 
-def test_an_interrupt_stops_a_call_on_the_main_thread():
+def test_an_interrupt_stops_a_call_on_the_main_thread(interrupts):
     solver = linrail.KrylovSolver(laplacian(70), M=None, device="cpu")
     b = random((1000, 4900)).T
     out = np.zeros_like(b)
@@ -95,7 +103,7 @@ def test_an_interrupt_stops_a_call_on_the_main_thread():
     assert solver.solve(b[:, 0]).report.status == "ok"
 
 
-def test_the_exit_waits_for_an_interrupted_job():
+def test_the_exit_waits_for_an_interrupted_job(interrupts):
     run_python("""
         import atexit, os, signal, time
 
