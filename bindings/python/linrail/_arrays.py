@@ -16,7 +16,6 @@ Matrix: TypeAlias = Any  # an Array, or a sparse matrix of SciPy, CuPy or PyTorc
 
 
 class Compressed(NamedTuple):
-    format: str  # "csr" or "csc"
     offsets: Array
     indices: Array
     values: Array
@@ -146,7 +145,7 @@ class Arrays:
             dense = self.adopt(matrix)
             matrix = scipy.sparse.coo_array(self.convert(dense, scalar_type(dense.dtype)))
         matrix = matrix.asformat(format)
-        return Compressed(format, matrix.indptr, matrix.indices, matrix.data)
+        return Compressed(matrix.indptr, matrix.indices, matrix.data)
 
     def csr(self, matrix: Any) -> Matrix:
         """SciPy's `csr_matrix` as the caller gets it."""

@@ -12,7 +12,7 @@ import numpy as np
 from . import _structs as c
 from ._arrays import NUMPY, Array, Arrays, Matrix, copy_from
 from ._knn import Neighbors, neighbors_result, new_neighbors
-from ._libraries import library_of, moved
+from ._libraries import adopted_by
 from ._library import lib
 from ._options import Settings, choice, count, positive
 from ._pca import PCAResult, Projection, copy_model, new_scores, pca_result
@@ -83,8 +83,7 @@ def _params(options: c.CellsOptions) -> dict[str, Any]:
 
 
 def _mask(is_gene: Array, features: int) -> Array:
-    arrays = library_of(is_gene)
-    mask = moved(arrays.adopt(is_gene), arrays, NUMPY)
+    mask = adopted_by(NUMPY, is_gene)
     if mask.dtype != bool or mask.shape != (features,):
         raise ValueError(f"is_gene must be {features} booleans, one for each feature")
     return mask.copy()

@@ -130,7 +130,7 @@ class CupyArrays(Arrays):
                 matrix = cupyx.scipy.sparse.csr_matrix(dense)
             if matrix.format != format:
                 matrix = matrix.asformat(format)
-        return Compressed(format, matrix.indptr, matrix.indices, matrix.data)
+        return Compressed(matrix.indptr, matrix.indices, matrix.data)
 
     def csr(self, matrix: Any) -> Matrix:
         with self._device():

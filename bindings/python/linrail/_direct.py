@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _structs as c
 from ._arrays import NUMPY, Array, Matrix
-from ._libraries import library_of, moved
+from ._libraries import adopted_by
 from ._library import lib
 from ._operator import Inverse
 from ._options import Settings, choice, operation, positive
@@ -28,8 +28,7 @@ _PRECISIONS = ("auto", "double", "single")
 
 
 def _permutation(given: Array, rows: int, dtype: Any) -> Array:
-    arrays = library_of(given)
-    order = moved(arrays.adopt(given), arrays, NUMPY)
+    order = adopted_by(NUMPY, given)
     if order.dtype.kind not in "iu":
         raise TypeError(f"permutation must hold integers, not {order.dtype}")
     if order.shape != (rows,) or ((order < 0) | (order >= rows)).any():

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._arrays import NUMPY, Array, Matrix
 from ._knn import KNNPlan, Neighbors
-from ._libraries import library_of, moved, on_gpu_of
+from ._libraries import adopted_by, library_of, moved, on_gpu_of
 from ._options import choice, count
 from ._pca import PCAPlan
 from ._sparse import SparseInput, matrix_shape
@@ -27,7 +27,7 @@ def _on_host(matrix: Matrix) -> Matrix:
     if arrays is NUMPY:
         return matrix
     if not arrays.is_sparse(matrix):
-        return moved(arrays.adopt(matrix), arrays, NUMPY)
+        return adopted_by(NUMPY, matrix)
     csr = SparseInput("X", matrix, format="csr")
     parts = tuple(moved(part, arrays, NUMPY) for part in (csr.values, csr.indices, csr.offsets))
     return scipy.sparse.csr_matrix(parts, csr.shape)
@@ -134,8 +134,7 @@ class PCA(_Transformer):
         arrays = library_of(X)
         scores = arrays.convert(arrays.adopt(X), np.float64)
         components, scale, mean = (
-            moved(library_of(part).adopt(part), library_of(part), arrays)
-            for part in (self.components_, self.scale_, self.mean_)
+            adopted_by(arrays, part) for part in (self.components_, self.scale_, self.mean_)
         )
         return arrays.give(scores @ components * scale + mean)
 

@@ -12,7 +12,7 @@ import numpy as np
 from . import _structs as c
 from ._arrays import Array, Arrays, Matrix
 from ._dense import check_fits, packed
-from ._libraries import library_of, moved, on_gpu_of
+from ._libraries import adopted_by, library_of, on_gpu_of
 from ._library import lib
 from ._options import Settings, choice, count
 from ._plan import WORK_PER_ENTRY, Plan
@@ -119,7 +119,7 @@ def connectivities(distances: Array, indices: Array, **settings: Unpack[Settings
     if matrix_shape("distances", distances) != (rows, k):
         raise ValueError("distances and indices must have the same shape")
     indices = arrays.adopt(indices)
-    distances = moved(library_of(distances).adopt(distances), library_of(distances), arrays)
+    distances = adopted_by(arrays, distances)
     check_fits("distances", arrays.dtype(distances), _DISTANCE)
     if arrays.dtype(indices).kind not in "iu":
         raise TypeError(f"indices must be integers, not {arrays.dtype(indices)}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 Method = Literal["auto", "cg", "minres", "gmres", "bicgstab"]
 
-_METHODS = ("auto", "cg", "minres", "gmres", "bicgstab")
+_METHODS = get_args(Method)
 _PRECONDITIONERS = (
     *("auto", "none", "jacobi", "ic0", "ilu0", "ic0-color", "ilu0-color"),
     *("fsai", "amg", "ilu0-matched"),
@@ -38,6 +38,8 @@ _WORK_PER_SOLVED_ENTRY = 20  # between two polls, which come after each batch of
 class KrylovSolver(Plan):
     """A matrix or operator with its preconditioner, ready to iterate.
 
+    `method` is "cg", "minres", "gmres" or "bicgstab"; "auto" goes by the matrix's symmetry and
+    diagonal, and takes GMRES for an operator or for a preconditioner of the caller's.
     `M` is a built-in preconditioner's name, or an operator that approximates the inverse of `A`.
     Operators are given vectors of the library of `like`, which defaults to `A`.
     """
@@ -47,7 +49,7 @@ class KrylovSolver(Plan):
     def __init__(
         self,
         A: Matrix,
-        method: Method = "cg",
+        method: Method = "auto",
         *,
         M: Any = "auto",
         rtol: float | None = None,

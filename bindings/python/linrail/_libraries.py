@@ -64,3 +64,9 @@ def on_gpu_of(options: dict[str, Any], *matrices: Any) -> dict[str, Any]:
 def moved(array: Array, source: Arrays, target: Arrays) -> Array:
     """An adopted array in another library, by way of the host if they differ."""
     return array if source is target else target.from_host(source.to_host(array))
+
+
+def adopted_by(target: Arrays, given: Any) -> Array:
+    """The caller's dense array of any library, as one of `target`."""
+    source = library_of(given)
+    return moved(source.adopt(given), source, target)

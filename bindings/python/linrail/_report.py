@@ -32,7 +32,7 @@ class Contents(NamedTuple):
 
     stages: tuple[tuple[Any, ...], ...]
     figures: tuple[tuple[str, Any], ...]
-    status_code: int
+    status: int
     message: str
     device: str | None
     device_reason: str | None
@@ -77,10 +77,6 @@ class Report:
         return None if self._history is None else np.frombuffer(self._history).copy()
 
     @property
-    def status_code(self) -> int:
-        return self._contents.status_code
-
-    @property
     def message(self) -> str:
         return self._contents.message
 
@@ -106,7 +102,7 @@ class Report:
 
     @property
     def status(self) -> str:
-        return status_name(self.status_code)
+        return status_name(self._contents.status)
 
     @property
     def stages(self) -> dict[str, Stage]:

@@ -49,7 +49,7 @@ class SparseInput:
         stored = arrays.format(matrix)
         self.format = format or ("csc" if stored == "csc" else "csr")
         self.is_as_stored = stored == self.format
-        _, offsets, indices, values = arrays.compress(matrix, self.format)
+        offsets, indices, values = arrays.compress(matrix, self.format)
         self.dtype = scalar_type(
             arrays.dtype(values), *([] if dtype is None else [np.dtype(dtype)])
         )

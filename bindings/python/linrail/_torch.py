@@ -62,7 +62,7 @@ class _Tensors(Arrays):
             parts = matrix.crow_indices(), matrix.col_indices(), matrix.values()
         else:
             parts = matrix.ccol_indices(), matrix.row_indices(), matrix.values()
-        return Compressed(format, *map(self.adopt, parts))
+        return Compressed(*map(self.adopt, parts))
 
     def csr(self, matrix: Any) -> Matrix:
         parts = matrix.indptr, matrix.indices, matrix.data

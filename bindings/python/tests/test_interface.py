@@ -7,7 +7,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from linrail import _structs
+from linrail import _cells, _direct, _knn, _krylov, _pca, _qr, _structs
+from linrail._library import lib
 
 ROOT = Path(__file__).parents[3]
 EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
@@ -29,6 +30,29 @@ def test_structs_match_the_headers():
     source = "\n".join(["#include <linrail/linrail.h>", *lines])
     command = ["cc", "-fsyntax-only", f"-I{ROOT}/include", "-xc", "-"]
     subprocess.run(command, input=source, text=True, check=True)
+
+
+CHOICES = {
+    "direct_method": _direct._METHODS,
+    "ordering": _direct._ORDERINGS,
+    "pivoting": _direct._PIVOTINGS,
+    "precision": _direct._PRECISIONS,
+    "krylov_method": _krylov._METHODS,
+    "preconditioner": _krylov._PRECONDITIONERS,
+    "qr_method": _qr._METHODS,
+    "pca_method": _pca._METHODS,
+    "metric": _knn._METRICS,
+    "recipe": _cells._RECIPES,
+    "gene_score": _cells._GENE_SCORES,
+}
+
+
+@pytest.mark.parametrize("enumeration", CHOICES)
+def test_choices_have_the_cores_numbers(enumeration):
+    name_of = lib[f"linrail_{enumeration}_name"]
+    name_of.restype = ctypes.c_char_p
+    ours = {code: name for code, name in enumerate(CHOICES[enumeration]) if isinstance(name, str)}
+    assert ours == {code: name_of(code).decode() for code in ours}
 
 
 @pytest.mark.parametrize("number", range(len(EXAMPLES)))

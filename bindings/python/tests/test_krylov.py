@@ -18,10 +18,10 @@ def test_methods(device, method, dtype):
     assert_close(A @ x, b, 1e-7 if dtype in ("float64", "complex128") else 1e-4)
 
 
-def test_the_automatic_method_goes_by_the_matrix(device):
+def test_the_default_method_goes_by_the_matrix(device):
     b = random(49)
     for A, method in (laplacian(7), "cg"), (unsymmetric("float64"), "gmres"):
-        x = linrail.KrylovSolver(A, "auto", device=device).solve(b)
+        x = linrail.KrylovSolver(A, device=device).solve(b)
         assert x.report["method"] == method
         assert_close(A @ x, b, 1e-7)
 
@@ -93,7 +93,7 @@ def test_failures_keep_the_best_iterate(device):
 def test_a_callbacks_error_reaches_the_caller(device):
     A = laplacian(7)
     behaviours = [lambda r: 1 / 0, lambda r: r[:3], lambda r: 1j * r, lambda r: solver.solve(r)]
-    solver = linrail.KrylovSolver(A, M=lambda r: behaviours[0](r), device=device)
+    solver = linrail.KrylovSolver(A, "cg", M=lambda r: behaviours[0](r), device=device)
     for error in (ZeroDivisionError, ValueError, TypeError, RuntimeError):
         with pytest.raises(error):
             solver.solve(random(49))

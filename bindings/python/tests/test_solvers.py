@@ -106,6 +106,7 @@ def test_refactors_values_and_other_formats(device):
         ({"ordering": "nd"}, "ordering", "nd"),
         ({"permutation": np.arange(49)[::-1]}, "ordering", "given"),
         ({"factor_precision": "single"}, "factor_precision", "single"),
+        ({}, "memory", "resident"),
         ({"check": False}, "backward_error", None),
         ({"condition": False}, "condition_estimate", None),
         ({"inertia": True}, "inertia", {"positive": 49, "negative": 0, "zero": 0}),
@@ -116,6 +117,20 @@ def test_options_reach_the_core(device, options, figure, value):
     x = linrail.solve(A, A @ np.ones(49), device=device, **options)
     assert x.report[figure] == value
     assert_close(x, np.ones(49))
+
+
+def test_hybrid_memory(gpu):
+    A = laplacian(22, 3)
+    b = random(22**3)
+    whole = linrail.factorize(A, analyze_only=True, ordering="nd", device=gpu).report
+    assert (whole["memory"], whole["predicted_host_bytes"]) == ("resident", 0)
+    x = linrail.solve(
+        A, b, ordering="nd", device=gpu, device_memory_limit=whole["predicted_bytes"] - 1
+    )
+    assert_close(A @ x, b)
+    assert x.report["memory"] == "hybrid"
+    assert x.report["predicted_host_bytes"] > 0
+    assert x.report["solve_route"] in ("host", "streamed")
 
 
 def test_one_triangle_and_unit_diagonal():

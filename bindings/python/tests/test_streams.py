@@ -108,7 +108,7 @@ def test_a_callbacks_work(library):
         library.delay()
         return z * 1
 
-    solver = linrail.KrylovSolver(library.sparse(A), M=late_inverse, maxiter=1)
+    solver = linrail.KrylovSolver(library.sparse(A), "cg", M=late_inverse, maxiter=1)
     assert_close(A @ with_late_input(library, solver.solve, random(81)), random(81))
 
 
