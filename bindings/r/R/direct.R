@@ -1,31 +1,33 @@
 # Sparse direct and triangular solves.
 
 as_permutation <- function(order, rows) {
+  if (is.null(order)) {
+    return(NULL)
+  }
   is_whole <- is.numeric(order) && length(order) == rows && setequal(order, seq_len(rows))
   if (!is_whole) {
-    refuse("`ordering` must be a name, or hold each of 1 to ", rows, " once")
+    refuse("`permutation` must hold each of 1 to ", rows, " once")
   }
   as.integer(order) - 1L
 }
 
-direct_plan <- function(a, method = "auto", ordering = "auto", pivoting = "auto",
-                        max_backward_error = NULL, refine = TRUE, check = TRUE, condition = TRUE,
-                        inertia = FALSE, precision = "double", device = "auto") {
-  is_named <- is.character(ordering)
-  is_mixed <- as_code(precision, c("double", "single", "mixed")) == 2
+direct_plan <- function(a, method = "auto", ordering = "auto", permutation = NULL,
+                        pivoting = "auto", factor_precision = "auto", max_backward_error = NULL,
+                        refine = TRUE, check = TRUE, condition = TRUE, inertia = FALSE,
+                        precision = "double", device = "auto") {
   options <- list(
     method = as_code(method, c("auto", "cholesky", "ldl", "lu")),
-    ordering = if (is_named) as_code(ordering, c("auto", "natural", NA, "amd", "nd")),
-    permutation = if (!is_named) as_permutation(ordering, a$dim[1]),
+    ordering = as_code(ordering, c("auto", "natural", NA, "amd", "nd")),
+    permutation = as_permutation(permutation, a$dim[1]),
     pivoting = as_code(pivoting, c("auto", "static", "delayed")),
     max_backward_error = as_positive(max_backward_error),
     skip_refinement = !as_flag(refine),
     skip_check = !as_flag(check),
     skip_condition = !as_flag(condition),
     want_inertia = as_flag(inertia),
-    factor_precision = if (is_mixed) 2L
+    factor_precision = as_code(factor_precision, c("auto", "double", "single"))
   )
-  new_solver("direct", a, options, if (is_mixed) "double" else precision, device)
+  new_solver("direct", a, options, precision, device)
 }
 
 lr_analyze <- function(a, ...) {

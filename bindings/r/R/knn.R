@@ -31,8 +31,8 @@ predict.linrail_knn_plan <- function(object, newdata = NULL, k = 15, ...) {
   found
 }
 
-lr_knn <- function(x, k = 15, query = NULL, ...) {
-  using(lr_knn_plan(x, ...), predict, query, k)
+lr_knn <- function(x, k = 15, queries = NULL, ...) {
+  using(lr_knn_plan(x, ...), predict, queries, k)
 }
 
 is_neighbor_list <- function(x) {

@@ -57,8 +57,8 @@ krylov_device <- function(device, factors) {
   shared
 }
 
-lr_krylov <- function(a, method = "cg", preconditioner = "auto", rtol = NULL, atol = NULL,
-                      max_iterations = NULL, restart = NULL, ..., n = NULL, complex = FALSE,
+lr_krylov <- function(a, method = "auto", preconditioner = "auto", rtol = NULL, atol = NULL,
+                      maxiter = NULL, restart = NULL, ..., n = NULL, complex = FALSE,
                       precision = "double", device = "auto") {
   operand <- if (is.function(a)) operator_operand(n, complex) else sparse_operand(a, "a")
   operand$values <- as_storage(operand$values, as_flag(complex))
@@ -67,7 +67,7 @@ lr_krylov <- function(a, method = "cg", preconditioner = "auto", rtol = NULL, at
     method = as_code(method, c("auto", "cg", "minres", "gmres", "bicgstab")),
     rtol = as_positive(rtol),
     atol = as_positive(atol),
-    max_iterations = as_count(max_iterations),
+    maxiter = as_count(maxiter),
     restart = as_count(restart)
   )
   options <- c(options, preconditioner_options(preconditioner), amg_options(complex, ...))

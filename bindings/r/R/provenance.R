@@ -8,11 +8,11 @@ is_provenance <- function(x) {
 }
 
 stage_columns <- function(report, stages, requested) {
-  rows <- which(report$stages$stage %in% stages)
+  rows <- which(report$stages$name %in% stages)
   device <- report$stages$device[rows]
   fallback <- isTRUE(startsWith(report$device_reason, "CUDA is unavailable"))
   list(
-    stage = report$stages$stage[rows],
+    stage = report$stages$name[rows],
     requested_device = rep(requested, length(rows)),
     device = device,
     backend = sub(":.*", "", device),

@@ -24,7 +24,8 @@ lr_devices()
   \item{...}{Ignored.}
 }
 \value{
-A device; or, from \code{lr_devices}, a data frame of the CPU and any usable GPU.
+A device; or, from \code{lr_devices}, a data frame of the CPU and any usable GPU, with their
+memory and nominal peak rates.
 }
 \examples{
 lr_devices()

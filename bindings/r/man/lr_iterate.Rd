@@ -10,8 +10,8 @@ Preconditioned Krylov methods. An error of class \code{linrail_not_converged} ho
 }
 \usage{
 lr_iterate(a, b, x0 = NULL, ...)
-lr_krylov(a, method = "cg", preconditioner = "auto", rtol = NULL, atol = NULL,
-          max_iterations = NULL, restart = NULL, ..., n = NULL, complex = FALSE,
+lr_krylov(a, method = "auto", preconditioner = "auto", rtol = NULL, atol = NULL,
+          maxiter = NULL, restart = NULL, ..., n = NULL, complex = FALSE,
           precision = "double", device = "auto")
 \method{solve}{linrail_krylov}(a, b, x0 = NULL, ...)
 lr_precondition(plan, b)
@@ -24,13 +24,14 @@ lr_precondition(plan, b)
   \item{...}{\code{lr_iterate} passes them to \code{lr_krylov}, which takes those of AMG: \code{smoother}
     (\code{"chebyshev"} or \code{"l1-jacobi"}), \code{smoother_degree}, \code{block_size} and \code{near_null_space}.}
   \item{method}{\code{"cg"}, \code{"minres"}, \code{"gmres"} or \code{"bicgstab"}; or
-    \code{"auto"}, which goes by the matrix's symmetry and diagonal.}
+    \code{"auto"}, which goes by the matrix's symmetry and diagonal, and takes GMRES for a function
+    or a preconditioner of your own.}
   \item{preconditioner}{\code{"auto"}, \code{"none"}, \code{"jacobi"}, \code{"ic0"}, \code{"ilu0"}, \code{"ic0-color"},
     \code{"ilu0-color"}, \code{"ilu0-matched"}, \code{"fsai"} or \code{"amg"}; a function of a vector; or a plan from
     \code{\link{lr_factorize}}, whose device is then used.}
   \item{rtol, atol}{Bounds on the residual's norm. With neither, \code{rtol} is 1e-8, or 1e-5 in single
     precision.}
-  \item{max_iterations, restart}{By default 20,000, and 40 for GMRES.}
+  \item{maxiter, restart}{By default 20,000, and 40 for GMRES.}
   \item{n, complex}{The rows of an operator, and whether it is complex. \code{lr_iterate} takes both from
     \code{b}.}
   \item{precision}{\code{"double"} or \code{"single"}.}

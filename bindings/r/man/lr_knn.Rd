@@ -8,7 +8,7 @@
 Neighbors by distance and then by position, and the graph that UMAP makes of them.
 }
 \usage{
-lr_knn(x, k = 15, query = NULL, ...)
+lr_knn(x, k = 15, queries = NULL, ...)
 lr_knn_plan(x, metric = "euclidean", screening = TRUE, device = "auto")
 \method{predict}{linrail_knn_plan}(object, newdata = NULL, k = 15, ...)
 lr_graph(neighbors, device = "auto")
@@ -16,7 +16,7 @@ lr_graph(neighbors, device = "auto")
 \arguments{
   \item{x}{A real matrix or data frame, with points in rows.}
   \item{k}{The number of neighbors.}
-  \item{query, newdata}{Other points; by default those of \code{x}, none of which is its own neighbor.}
+  \item{queries, newdata}{Other points; by default those of \code{x}, none of which is its own neighbor.}
   \item{...}{For \code{lr_knn_plan}.}
   \item{metric}{\code{"euclidean"} or \code{"cosine"}.}
   \item{screening}{\code{FALSE} computes every distance, to the same result.}

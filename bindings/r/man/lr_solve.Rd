@@ -31,15 +31,17 @@ lr_complex(real, imaginary)
 }
 \section{Options}{\describe{
   \item{\code{method}}{\code{"auto"}, \code{"cholesky"}, \code{"ldl"} or \code{"lu"}.}
-  \item{\code{ordering}}{\code{"auto"}, \code{"natural"}, \code{"amd"}, \code{"nd"} or a permutation.}
+  \item{\code{ordering}}{\code{"auto"}, \code{"natural"}, \code{"amd"} or \code{"nd"}.}
+  \item{\code{permutation}}{Your own ordering: the rows in the order of their elimination.}
   \item{\code{pivoting}}{\code{"auto"}, \code{"static"} or \code{"delayed"}.}
   \item{\code{max_backward_error}}{Above it a solve fails; by default 45 epsilon.}
   \item{\code{refine}, \code{check}, \code{condition}}{\code{FALSE} skips refinement, that and the
     check of the residual, or the condition estimate.}
   \item{\code{inertia}}{\code{TRUE} makes sure of a Hermitian matrix's inertia.}
-  \item{\code{precision}}{\code{"double"}, \code{"single"}, or \code{"mixed"} for factors in single
-    precision that are refined to double.}
-  \item{\code{device}}{See \code{\link{lr_device}}.}
+  \item{\code{precision}}{\code{"double"} or \code{"single"}.}
+  \item{\code{factor_precision}}{\code{"single"} factors in single precision, and refines to \code{precision}.}
+  \item{\code{device}}{See \code{\link{lr_device}}. Factors that a GPU has no room for are kept in host
+    memory, and the report's \code{result$memory} is then \code{"hybrid"}.}
 }}
 \value{
 The solution, shaped like \code{b}, with its \code{\link{lr_report}}; a plan; or the order of elimination.

@@ -82,7 +82,7 @@ static linrail_status create_krylov(handle *plan, SEXP given) {
                                       .preconditioner = code_in(given, "preconditioner"),
                                       .relative_tolerance = number_in(given, "rtol"),
                                       .absolute_tolerance = number_in(given, "atol"),
-                                      .max_iterations = count_in(given, "max_iterations"),
+                                      .max_iterations = count_in(given, "maxiter"),
                                       .restart = code_in(given, "restart"),
                                       .use_initial_guess = true,
                                       .preconditioner_data = plan,

@@ -57,12 +57,15 @@ SEXP describe_device(SEXP owner, SEXP kind) {
     linrail_device_info info = {.struct_size = sizeof info};
     if (linrail_context_device_info(device->context, Rf_asInteger(kind), &info) != LINRAIL_OK)
         return R_NilValue;
-    record fields = begin_record(6);
+    record fields = begin_record(9);
     add(&fields, "name", text_or_na(info.name));
     add(&fields, "description", text_or_na(info.description));
     add(&fields, "libraries", text_or_na(info.libraries));
     add_number(&fields, "units", (double)info.units);
     add_number(&fields, "memory_bytes", (double)info.memory_bytes);
     add_number(&fields, "free_bytes", (double)info.free_bytes);
+    add_number(&fields, "double_flops", info.double_flops);
+    add_number(&fields, "single_flops", info.single_flops);
+    add_number(&fields, "bytes_per_second", info.bytes_per_second);
     return end_record(&fields);
 }

@@ -65,7 +65,7 @@ static SEXP with_class(SEXP value, const char *name) {
 static SEXP stage_table(const linrail_report *report) {
     int count = report->stage_count;
     record columns = begin_record(6);
-    SEXP names = add(&columns, "stage", Rf_allocVector(STRSXP, count));
+    SEXP names = add(&columns, "name", Rf_allocVector(STRSXP, count));
     SEXP devices = add(&columns, "device", Rf_allocVector(STRSXP, count));
     double *seconds = REAL(add(&columns, "seconds", new_vector(REALSXP, count)));
     double *flops = REAL(add(&columns, "flops", new_vector(REALSXP, count)));

@@ -47,7 +47,7 @@ test_on_devices("a result keeps shape and names, and has its report", {
   expect_named(lr_solve(a, 1:2, transpose = TRUE, device = device), c("r", "s"))
   expect_identical(dimnames(lr_solve(a, a, device = device)), dimnames(solve(a, a)))
   expect_match(lr_report(x)$device, device)
-  expect_true("solve" %in% lr_report(x)$stages$stage)
+  expect_true("solve" %in% lr_report(x)$stages$name)
   expect_output(print(x), "linrail report: ok")
 })
 
@@ -71,13 +71,28 @@ test_on_devices("options reach the library", {
   expect_identical(figures(method = "lu")$method, "lu")
   expect_identical(figures(ordering = "nd")$ordering, "nd")
   expect_identical(figures(method = "ldl", pivoting = "delayed")$pivoting, "delayed")
-  expect_identical(figures(precision = "mixed")$factor_precision, "single")
+  expect_identical(figures(factor_precision = "single")$factor_precision, "single")
+  expect_identical(figures()$memory, "resident")
   expect_true(is.na(figures(check = FALSE)$backward_error))
   expect_true(is.na(figures(condition = FALSE)$condition_estimate))
   indefinite <- lr_factorize(diag(c(1, -2, -3)), inertia = TRUE, device = device)
   expect_equal(lr_report(indefinite)$result$inertia$negative, 2)
-  given <- lr_factorize(a, ordering = 36:1, device = device)
+  given <- lr_factorize(a, permutation = 36:1, device = device)
   expect_identical(lr_permutation(given), 36:1)
+})
+
+test_that("factors that a GPU has no room for go to hybrid memory", {
+  skip_if_not("cuda" %in% test_devices, "there is no GPU")
+  a <- laplacian(150)
+  b <- random_matrix(150^2, 1)
+  predicted <- lr_report(lr_analyze(a, ordering = "nd", device = "cuda"))$result$predicted_bytes
+  small <- lr_device("cuda", device_memory_limit = predicted - 1)
+  x <- lr_solve(a, b, ordering = "nd", device = small)
+  expect_close(a %*% x, b)
+  figures <- lr_report(x)$result
+  expect_identical(figures$memory, "hybrid")
+  expect_gt(figures$predicted_host_bytes, 0)
+  expect_true(figures$solve_route %in% c("host", "streamed"))
 })
 
 test_on_devices("statuses are classes of errors, and warnings come once", {

@@ -14,6 +14,12 @@ test_on_devices("each method and preconditioner converges", {
   }
 })
 
+test_on_devices("the default method goes by the matrix", {
+  method_for <- function(a) lr_report(lr_iterate(a, 1:25, device = device))$result$method
+  expect_identical(method_for(laplacian(5)), "cg")
+  expect_identical(method_for(unsymmetric(25)), "gmres")
+})
+
 test_on_devices("a plan takes guesses, new values and complex numbers", {
   a <- laplacian(6)
   b <- random_matrix(36, 1, complex = TRUE)
@@ -59,7 +65,7 @@ test_on_devices("functions and factors serve as operator and preconditioner", {
 test_on_devices("a failure to converge carries the best iterate", {
   a <- laplacian(10)
   failure <- expect_error(
-    lr_iterate(a, rep(1, 100), preconditioner = "none", max_iterations = 6, device = device),
+    lr_iterate(a, rep(1, 100), preconditioner = "none", maxiter = 6, device = device),
     class = "linrail_not_converged"
   )
   residual <- sqrt(mean(as.vector(1 - a %*% failure$x)^2))
@@ -68,7 +74,7 @@ test_on_devices("a failure to converge carries the best iterate", {
 
 test_on_devices("a callback's errors pass through, and the plan survives", {
   act <- identity
-  plan <- lr_krylov(function(v) act(v), n = 3, device = device)
+  plan <- lr_krylov(function(v) act(v), "cg", n = 3, device = device)
   act <- function(v) stop("my own error")
   expect_error(solve(plan, 1:3), "my own error")
   act <- function(v) v[-1]
@@ -84,7 +90,7 @@ test_on_devices("a callback's errors pass through, and the plan survives", {
 test_that("a failure's best solution has the type and shape of a result", {
   a <- diag(1:6)
   for (b in list(rep(1, 6), 1:6 + 1i, cbind(u = 1:6 + 1i, v = 2i + 1))) {
-    plan <- lr_krylov(a, preconditioner = "none", max_iterations = 2, device = "cpu")
+    plan <- lr_krylov(a, preconditioner = "none", maxiter = 2, device = "cpu")
     failure <- expect_error(solve(plan, b), class = "linrail_not_converged")
     expect_identical(typeof(failure$x), typeof(b))
     expect_identical(dim(failure$x), dim(b))

@@ -40,6 +40,7 @@ test_on_devices("neighbors match brute force", {
   expected <- brute_neighbors(1 - tcrossprod(unit(query), unit(x)), 3)
   expect_identical(found$indices, expected$indices)
   expect_close(found$distances, expected$distances)
+  expect_identical(lr_knn(x, 1, queries = x[7:8, ], device = device)$indices[, 1], 7:8)
   expect_refused(predict(plan, k = 70), "at most 69")
 })
 

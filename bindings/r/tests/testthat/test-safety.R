@@ -16,7 +16,7 @@ test_that("bad input is refused", {
   expect_refused(lr_solve(a, c(NA, 2:64)))
   expect_refused(lr_solve(a[, -1], 1:64))
   expect_refused(lr_solve(a, 1:64, method = "qr"), "`method` must be one of")
-  expect_refused(lr_solve(a, 1:64, ordering = rep(1, 64)))
+  expect_refused(lr_solve(a, 1:64, permutation = rep(1, 64)), "`permutation`")
   expect_refused(lr_device(threads = 1.5), "`threads`")
   expect_refused(solve(lr_factorize(a), 1:64, transposed = TRUE), "transposed")
   expect_refused(lr_pca(diag(1i, 3)), "real")
@@ -69,7 +69,7 @@ test_on_devices("plans outlive their device, and are collected during calls", {
   shared <- lr_device(device, threads = 1)
   plan <- lr_factorize(a, device = shared)
   other <- lr_factorize(a, device = shared)
-  iterative <- lr_krylov(a, device = shared, preconditioner = function(r) {
+  iterative <- lr_krylov(a, "cg", device = shared, preconditioner = function(r) {
     other <<- NULL
     gc(full = FALSE)
     solve(plan, r)
@@ -126,6 +126,11 @@ test_that("Matrix is loaded when a result or a restored input needs it", {
   saveRDS(as(laplacian(2), "TsparseMatrix"), file)
   script <- sprintf("cat(linrail::lr_solve(readRDS('%s'), rep(2, 4)))", file)
   expect_identical(output_of(script), "1 1 1 1")
+})
+
+test_that("devices are listed with their peak rates", {
+  devices <- lr_devices()
+  expect_true(all(devices$double_flops > 0 & devices$single_flops > devices$double_flops))
 })
 
 test_that("a missing GPU is an error before any work", {
