@@ -42,10 +42,15 @@ end
 "`A` if the library can read it as values of type `T`, and otherwise a copy."
 readable(::Type{T}, A::AbstractVecOrMat) where {T} = is_viewable(T, A) ? A : dense_copy(T, A)
 
-function dense_copy(::Type{T}, A::AbstractArray) where {T}
+function check_convertible(::Type{T}, A::AbstractArray) where {T}
     Base.require_one_based_indexing(A)
     eltype(A) <: (T <: Real ? Real : Number) ||
         throw(ArgumentError("an array of $(eltype(A)) cannot be used with a plan for $T"))
+    return
+end
+
+function dense_copy(::Type{T}, A::AbstractArray) where {T}
+    check_convertible(T, A)
     return copyto!(Array{T}(undef, size(A)), A)
 end
 

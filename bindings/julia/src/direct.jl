@@ -20,8 +20,7 @@ end
 """
     factorize(A; method = :auto, ordering = :auto, perm = nothing, pivoting = :auto,
               factor_precision = :auto, max_backward_error = 0, refine = true,
-              check_residual = true, estimate_condition = true, inertia = false, check = true,
-              settings...)
+              check_residual = true, condition = true, inertia = false, check = true, settings...)
 
 Factors a square sparse matrix by `:cholesky`, `:ldl` or `:lu`, or by the first that can work.
 Without `check`, a singular or indefinite matrix shows in `issuccess` rather than being thrown.
@@ -30,8 +29,7 @@ function factorize(A::AbstractMatrix; method::Symbol = :auto, ordering::Symbol =
                    perm::Union{AbstractVector{<:Integer},Nothing} = nothing,
                    pivoting::Symbol = :auto, factor_precision::Symbol = :auto,
                    max_backward_error::Real = 0.0, refine::Bool = true, check_residual::Bool = true,
-                   estimate_condition::Bool = true, inertia::Bool = false, check::Bool = true,
-                   settings...)
+                   condition::Bool = true, inertia::Bool = false, check::Bool = true, settings...)
     T, n = scalar_for(eltype(A)), square_size(A)
     perm === nothing || check_size("perm", perm, n, 1)
     order = perm === nothing ? Int[] : collect(Int, perm)
@@ -39,7 +37,7 @@ function factorize(A::AbstractMatrix; method::Symbol = :auto, ordering::Symbol =
     options = CDirectOptions(sizeof(CDirectOptions), option_code("method", method, DIRECT_METHODS),
                              option_code("ordering", ordering, ORDERINGS),
                              isempty(buffer) ? C_NULL : pointer(buffer), max_backward_error,
-                             !refine, !check_residual, !estimate_condition, inertia,
+                             !refine, !check_residual, !condition, inertia,
                              option_code("pivoting", pivoting, PIVOTINGS),
                              option_code("factor_precision", factor_precision, PRECISIONS))
     handle = in_context(parent -> create_plan(parent, "direct", options); settings...)

@@ -13,7 +13,7 @@ mutable struct KrylovSolver{T<:Scalar} <: SparseSolver{T}
 end
 
 """
-    krylov(A; method = :cg, preconditioner = :auto, rtol = 0, atol = 0, maxiter = 0, restart = 0,
+    krylov(A; method = :auto, preconditioner = :auto, rtol = 0, atol = 0, maxiter = 0, restart = 0,
            warm_start = false, smoother = :chebyshev, smoother_degree = 0, block_size = 0,
            near_null_space = nothing, settings...)
 
@@ -21,11 +21,11 @@ Sets up iterative solves, where 0 means the library's default. `A` is a matrix, 
 `size`, `eltype` and `mul!`. `preconditioner` is a name, or anything with `ldiv!`. With
 `warm_start`, `ldiv!(x, S, b)` starts from `x`.
 """
-function krylov(A; method::Symbol = :cg, preconditioner = :auto, rtol::Real = 0.0, atol::Real = 0.0,
-                maxiter::Integer = 0, restart::Integer = 0, warm_start::Bool = false,
-                smoother::Symbol = :chebyshev, smoother_degree::Integer = 0,
-                block_size::Integer = 0, near_null_space::Union{AbstractVecOrMat,Nothing} = nothing,
-                settings...)
+function krylov(A; method::Symbol = :auto, preconditioner = :auto, rtol::Real = 0.0,
+                atol::Real = 0.0, maxiter::Integer = 0, restart::Integer = 0,
+                warm_start::Bool = false, smoother::Symbol = :chebyshev,
+                smoother_degree::Integer = 0, block_size::Integer = 0,
+                near_null_space::Union{AbstractVecOrMat,Nothing} = nothing, settings...)
     T, n = scalar_for(eltype(A)), square_size(A)
     modes = near_null_space === nothing ? nothing : dense_copy(T, near_null_space)
     modes === nothing || check_size("near_null_space", modes, n, size(modes, 2))

@@ -10,8 +10,8 @@ struct Stage
 end
 
 """
-What a run did and what it cost. Each of the job's figures, such as `backward_error` or
-`iterations`, is a property too, and is `nothing` if it was not measured.
+What a run did and what it cost. `result` is a named tuple of the job's figures, such as
+`backward_error` or `iterations`. Each is a property too, and is `nothing` if it was not measured.
 """
 struct Report
     status::Symbol
@@ -67,8 +67,10 @@ function Report(raw::CReport)
                   raw.peak_device_bytes)
 end
 
-Base.getproperty(report::Report, name::Symbol) =
-    hasfield(Report, name) ? getfield(report, name) : figure(report, name)
+function Base.getproperty(report::Report, name::Symbol)
+    hasfield(Report, name) && return getfield(report, name)
+    return name === :result ? NamedTuple(getfield(report, :figures)) : figure(report, name)
+end
 
 function figure(report::Report, name::Symbol)
     for (key, value) in getfield(report, :figures)
@@ -77,7 +79,8 @@ function figure(report::Report, name::Symbol)
     throw(ArgumentError("this report has no figure `$name`"))
 end
 
-Base.propertynames(report::Report) = (fieldnames(Report)..., first.(report.figures)...)
+Base.propertynames(report::Report) =
+    (replace(fieldnames(Report), :figures => :result)..., first.(report.figures)...)
 
 Base.show(io::IO, report::Report) =
     print(io, "Linrail.Report(", report.status, " on ", repr(report.device), ")")

@@ -31,9 +31,7 @@ Base.size(view::SparseView) = (view.raw.rows, view.raw.columns)
 compressed(::Type{T}, A::SparseMatrixCSC{T,<:Index}) where {T} = A
 
 function compressed(::Type{T}, A::AbstractMatrix) where {T}
-    Base.require_one_based_indexing(A)
-    eltype(A) <: (T <: Real ? Real : Number) ||
-        throw(ArgumentError("a matrix of $(eltype(A)) cannot be used with a plan for $T"))
+    check_convertible(T, A)
     A isa SparseMatrixCSC && check_arrays(A)
     return convert(SparseMatrixCSC{T,Int}, A isa SparseMatrixCSC ? A : sparse(A))
 end

@@ -87,9 +87,19 @@ end
     @test report.inertia.negative == count(<(0), eigvals(Symmetric(shifted)))
     mixed = Linrail.solve(A, b; factor_precision = :single, device).report
     @test mixed.factor_precision == "single"
-    bare = Linrail.solve(A, b; check_residual = false, estimate_condition = false, device).report
+    @test mixed.result.memory == "resident" && :result in propertynames(mixed)
+    bare = Linrail.solve(A, b; check_residual = false, condition = false, device).report
     @test bare.backward_error === nothing && bare.condition_estimate === nothing
     @test_throws Linrail.InaccurateError Linrail.solve(A, b; max_backward_error = 1e-30, device)
+end
+
+@testset "hybrid memory on $device" for device in DEVICES ∩ [:cuda]
+    A, b = grid(150), randn(150^2)
+    predicted = Linrail.report(Linrail.cholesky(A; ordering = :nd, device)).predicted_bytes
+    x, report = Linrail.solve(A, b; ordering = :nd, device, device_memory_limit = predicted - 1)
+    @test near(A * x, b, 1e-10)
+    @test report.memory == "hybrid" && report.predicted_host_bytes > 0
+    @test report.solve_route in ("host", "streamed")
 end
 
 @testset "failures on $device" for device in DEVICES

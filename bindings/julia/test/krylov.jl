@@ -22,7 +22,8 @@ end
 
 @testset "plans for $T on $device" for device in DEVICES, T in SCALARS
     dense, B = unsymmetric(T, 12), randn(T, 12, 2)
-    S = Linrail.krylov(sparse(dense); method = :gmres, device)
+    S = Linrail.krylov(sparse(dense); device)
+    @test Linrail.report(S).method == "gmres"
     exact = ComplexF64.(dense) \ ComplexF64.(B)
     @test near(S \ B, exact, 1e-4)
     @test near(Linrail.refactor!(S, sparse(2dense)) \ B, exact / 2, 1e-4)

@@ -75,6 +75,20 @@ end
     @test issuccess(Linrail.refactor!(F, A))
 end
 
+const CHOICES = ("direct_method" => Linrail.DIRECT_METHODS, "ordering" => Linrail.ORDERINGS,
+                 "pivoting" => Linrail.PIVOTINGS, "precision" => Linrail.PRECISIONS,
+                 "triangle" => Linrail.TRIANGLES, "krylov_method" => Linrail.KRYLOV_METHODS,
+                 "preconditioner" => Linrail.PRECONDITIONERS, "qr_method" => Linrail.QR_METHODS,
+                 "pca_method" => Linrail.PCA_METHODS, "metric" => Linrail.METRICS)
+
+@testset "each $enumeration has the library's number" for (enumeration, choices) in CHOICES
+    name_of = Linrail.c_function("linrail_$(enumeration)_name")
+    for (place, choice) in enumerate(choices)
+        name = unsafe_string(ccall(name_of, Cstring, (Cint,), place - 1))
+        @test Symbol(replace(name, "-" => "_")) === choice
+    end
+end
+
 @testset "limits and libraries" begin
     @test_throws Linrail.MemoryLimitError Linrail.lu(grid(20); memory_limit = 1000, device = :cpu)
     @test_throws Linrail.DeviceUnavailableError Linrail.Context(; device = :cuda, device_index = 99)
