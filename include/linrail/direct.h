@@ -61,6 +61,7 @@ typedef struct linrail_direct_options {
     /* With LINRAIL_PRECISION_SINGLE, factor a double-precision matrix in single precision and
      * refine to full accuracy. If that fails, the plan factors in double precision from then on. */
     int32_t factor_precision; /* a linrail_precision */
+    int64_t expected_columns; /* of B in all solves together, for `auto`'s device; default: 1 */
 } linrail_direct_options;
 
 /* A real figure that has not been measured is NaN, and such a count is -1. */

@@ -27,6 +27,8 @@ typedef struct linrail_knn_options {
     /* By default a pass in low precision rules out most pairs, under an error bound that leaves the
      * result as it is. This computes every distance instead. */
     int32_t skip_screening;
+    /* In all searches together, for `auto`'s device. Default: as many as the points. */
+    int64_t expected_queries;
 } linrail_knn_options;
 
 /* Two row-major arrays of rows x k. Indices count from 0. */

@@ -80,13 +80,15 @@ typedef struct linrail_krylov_options {
     void *preconditioner_data;
     int32_t callback_memory; /* a linrail_memory: where all callbacks want their vectors */
 
-    /* The rest is for AMG. */
+    /* These four are for AMG. */
     int32_t smoother;        /* a linrail_smoother */
     int32_t smoother_degree; /* sweeps before, and after, a coarse correction; default: chosen */
     int32_t block_size;      /* consecutive unknowns that form a node; default: 1 */
     /* Up to 8 columns that A nearly annihilates, such as rigid body modes. Each set-up copies them.
      * Default: a constant for each unknown of a node. */
     const linrail_dense *near_null_space;
+
+    int64_t expected_columns; /* of B in all solves together, for `auto`'s device; default: 1 */
 } linrail_krylov_options;
 
 /* A real figure that has not been measured is NaN, and such a count is -1. Of several columns, the

@@ -31,6 +31,7 @@ typedef struct linrail_triangular_options {
      * failure shows in the next call that waits. */
     int32_t asynchronous;
     int32_t reserved;
+    int64_t expected_columns; /* of B in all solves together, for `auto`'s device; default: 1 */
 } linrail_triangular_options;
 
 typedef struct linrail_triangular_result {

@@ -18,6 +18,7 @@ static linrail_status import_options(linrail_context *context, const linrail_dir
     LR_TRY(lr_check_range(context, name, "pivoting", ours->pivoting, LINRAIL_PIVOTING_DELAYED));
     LR_TRY(lr_check_range(context, name, "factor_precision", ours->factor_precision,
                           LINRAIL_PRECISION_SINGLE));
+    LR_TRY(lr_check_range(context, name, "expected_columns", ours->expected_columns, INT64_MAX));
     if (!(ours->max_backward_error >= 0))
         return LR_FAIL(
             context, LINRAIL_INVALID_INPUT,

@@ -34,6 +34,8 @@ linrail_status linrail_knn_create(linrail_context *context, const linrail_knn_op
     linrail_knn_options ours;
     LR_TRY(lr_import_struct(context, "options", options, &ours, sizeof ours));
     LR_TRY(lr_check_range(context, "options", "metric", ours.metric, LINRAIL_COSINE));
+    LR_TRY(
+        lr_check_range(context, "options", "expected_queries", ours.expected_queries, INT64_MAX));
     *plan = lr_allocate(context, 1, sizeof **plan);
     if (!*plan)
         return LINRAIL_OUT_OF_MEMORY;

@@ -29,7 +29,8 @@ static linrail_status check_ranges(linrail_context *context, const linrail_krylo
                   {"callback_memory", ours->callback_memory, LINRAIL_MEMORY_DEVICE},
                   {"smoother", ours->smoother, LINRAIL_SMOOTHER_L1_JACOBI},
                   {"smoother_degree", ours->smoother_degree, LR_MOST_SMOOTHER_DEGREE},
-                  {"block_size", ours->block_size, LR_MOST_NULL_VECTORS}};
+                  {"block_size", ours->block_size, LR_MOST_NULL_VECTORS},
+                  {"expected_columns", ours->expected_columns, INT64_MAX}};
     for (size_t field = 0; field < LR_COUNT(fields); field++)
         LR_TRY(lr_check_range(context, "options", fields[field].name, fields[field].value,
                               fields[field].last));

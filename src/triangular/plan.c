@@ -16,6 +16,8 @@ linrail_status linrail_triangular_create(linrail_context *context,
     LR_TRY(lr_import_struct(context, "options", options, &ours, sizeof ours));
     LR_TRY(lr_check_range(context, "options", "triangle", ours.triangle, LINRAIL_TRIANGLE_UPPER));
     LR_TRY(lr_check_range(context, "options", "reserved", ours.reserved, 0));
+    LR_TRY(
+        lr_check_range(context, "options", "expected_columns", ours.expected_columns, INT64_MAX));
     *created = lr_allocate(context, 1, sizeof **created);
     if (!*created)
         return LINRAIL_OUT_OF_MEMORY;

@@ -108,7 +108,8 @@ static errand components_errand(linrail_context *context, int method) {
 
 static errand neighbors_errand(linrail_context *context, int metric) {
     table x = bell_table(70, 6, 2);
-    linrail_knn_options options = {sizeof options, metric, metric == LINRAIL_COSINE};
+    linrail_knn_options options = {sizeof options, .metric = metric,
+                                   .skip_screening = metric == LINRAIL_COSINE};
     return knn_errand(scratch_copy(&options, 1, sizeof options), stored(context, &x, AS_DENSE));
 }
 

@@ -20,16 +20,19 @@ end
 """
     factorize(A; method = :auto, ordering = :auto, perm = nothing, pivoting = :auto,
               factor_precision = :auto, max_backward_error = 0, refine = true,
-              check_residual = true, condition = true, inertia = false, check = true, settings...)
+              check_residual = true, condition = true, inertia = false, check = true,
+              expected_columns = 1, settings...)
 
 Factors a square sparse matrix by `:cholesky`, `:ldl` or `:lu`, or by the first that can work.
 Without `check`, a singular or indefinite matrix shows in `issuccess` rather than being thrown.
+The device is chosen for `expected_columns` right-hand sides in all.
 """
 function factorize(A::AbstractMatrix; method::Symbol = :auto, ordering::Symbol = :auto,
                    perm::Union{AbstractVector{<:Integer},Nothing} = nothing,
                    pivoting::Symbol = :auto, factor_precision::Symbol = :auto,
                    max_backward_error::Real = 0.0, refine::Bool = true, check_residual::Bool = true,
-                   condition::Bool = true, inertia::Bool = false, check::Bool = true, settings...)
+                   condition::Bool = true, inertia::Bool = false, check::Bool = true,
+                   expected_columns::Integer = 1, settings...)
     T, n = scalar_for(eltype(A)), square_size(A)
     perm === nothing || check_size("perm", perm, n, 1)
     order = perm === nothing ? Int[] : collect(Int, perm)
@@ -39,7 +42,8 @@ function factorize(A::AbstractMatrix; method::Symbol = :auto, ordering::Symbol =
                              isempty(buffer) ? C_NULL : pointer(buffer), max_backward_error,
                              !refine, !check_residual, !condition, inertia,
                              option_code("pivoting", pivoting, PIVOTINGS),
-                             option_code("factor_precision", factor_precision, PRECISIONS))
+                             option_code("factor_precision", factor_precision, PRECISIONS),
+                             expected_columns)
     handle = in_context(parent -> create_plan(parent, "direct", options); settings...)
     handle.retained = buffer
     F = DirectFactorization{T}(handle, n, method, order, buffer, true, NO_PATTERN, false)

@@ -10,12 +10,15 @@ struct KNNPlan <: Resource
 end
 
 """
-    knn_plan(points; metric = :euclidean, screening = true, settings...)
+    knn_plan(points; metric = :euclidean, screening = true, expected_queries = 0, settings...)
 
 A plan for [`knn`](@ref) that holds the rows of `points`: dense, sparse or [`Chunks`](@ref).
+The device is chosen for `expected_queries` in all searches together; 0 means the points themselves.
 """
-function knn_plan(points::Rows; metric::Symbol = :euclidean, screening::Bool = true, settings...)
-    options = CKnnOptions(sizeof(CKnnOptions), option_code("metric", metric, METRICS), !screening)
+function knn_plan(points::Rows; metric::Symbol = :euclidean, screening::Bool = true,
+                  expected_queries::Integer = 0, settings...)
+    options = CKnnOptions(sizeof(CKnnOptions), option_code("metric", metric, METRICS), !screening,
+                          expected_queries)
     handle = in_context(parent -> create_plan(parent, "knn", options); settings...)
     return preparing(KNNPlan(handle, size(points)...)) do
         call_with_rows(handle, points) do plan, rows
@@ -49,8 +52,10 @@ function knn(plan::KNNPlan, k::Integer; queries::Union{Rows,Nothing} = nothing)
     end
 end
 
-knn(points::Rows, k::Integer; queries::Union{Rows,Nothing} = nothing, options...) =
-    closing(plan -> knn(plan, k; queries), knn_plan(points; options...))
+function knn(points::Rows, k::Integer; queries::Union{Rows,Nothing} = nothing, options...)
+    expected_queries = queries === nothing ? 0 : max(1, size(queries, 1))
+    return closing(plan -> knn(plan, k; queries), knn_plan(points; expected_queries, options...))
+end
 
 function search(plan::KNNPlan, ::Nothing, neighbors::CNeighbors)
     call(plan.handle) do address

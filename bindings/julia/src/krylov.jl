@@ -15,17 +15,19 @@ end
 """
     krylov(A; method = :auto, preconditioner = :auto, rtol = 0, atol = 0, maxiter = 0, restart = 0,
            warm_start = false, smoother = :chebyshev, smoother_degree = 0, block_size = 0,
-           near_null_space = nothing, settings...)
+           near_null_space = nothing, expected_columns = 1, settings...)
 
 Sets up iterative solves, where 0 means the library's default. `A` is a matrix, or anything with
 `size`, `eltype` and `mul!`. `preconditioner` is a name, or anything with `ldiv!`. With
-`warm_start`, `ldiv!(x, S, b)` starts from `x`.
+`warm_start`, `ldiv!(x, S, b)` starts from `x`. The device is chosen for `expected_columns`
+right-hand sides in all.
 """
 function krylov(A; method::Symbol = :auto, preconditioner = :auto, rtol::Real = 0.0,
                 atol::Real = 0.0, maxiter::Integer = 0, restart::Integer = 0,
                 warm_start::Bool = false, smoother::Symbol = :chebyshev,
                 smoother_degree::Integer = 0, block_size::Integer = 0,
-                near_null_space::Union{AbstractVecOrMat,Nothing} = nothing, settings...)
+                near_null_space::Union{AbstractVecOrMat,Nothing} = nothing,
+                expected_columns::Integer = 1, settings...)
     T, n = scalar_for(eltype(A)), square_size(A)
     modes = near_null_space === nothing ? nothing : dense_copy(T, near_null_space)
     modes === nothing || check_size("near_null_space", modes, n, size(modes, 2))
@@ -38,7 +40,8 @@ function krylov(A; method::Symbol = :auto, preconditioner = :auto, rtol::Real = 
                                  atol, maxiter, restart, warm_start, choice.apply, choice.direct,
                                  choice.data, HOST_MEMORY,
                                  option_code("smoother", smoother, SMOOTHERS), smoother_degree,
-                                 block_size, modes === nothing ? C_NULL : address_of(modes_view))
+                                 block_size, modes === nothing ? C_NULL : address_of(modes_view),
+                                 expected_columns)
         retained = Any[choice, modes, modes_view]
         handle = create_plan(parent, "krylov", options)
         handle.retained = retained
@@ -119,7 +122,8 @@ function iterate_once(A, B::AbstractVecOrMat, method::Symbol;
                       x0::Union{AbstractVecOrMat,Nothing} = nothing, check::Bool = true, options...)
     check_size("the right-hand side", B, size(A)[1], size(B, 2))
     x0 === nothing || check_size("x0", x0, size(B, 1), size(B, 2))
-    return closing(krylov(A; options..., method, warm_start = x0 !== nothing)) do S
+    expected_columns, warm_start = size(B, 2), x0 !== nothing
+    return closing(krylov(A; expected_columns, options..., method, warm_start)) do S
         x = solution_for(S, B)
         x0 === nothing || copyto!(x, x0)
         attempt(() -> ldiv!(x, S, B), check)

@@ -156,6 +156,7 @@ struct CDirectOptions
     want_inertia::Int32
     pivoting::Int32
     factor_precision::Int32
+    expected_columns::Int64
 end
 
 struct CTriangularOptions
@@ -164,6 +165,7 @@ struct CTriangularOptions
     unit_diagonal::Int32
     asynchronous::Int32
     reserved::Int32
+    expected_columns::Int64
 end
 
 struct CKrylovOptions
@@ -183,6 +185,7 @@ struct CKrylovOptions
     smoother_degree::Int32
     block_size::Int32
     near_null_space::Ptr{CDense}
+    expected_columns::Int64
 end
 
 struct CKrylovResult
@@ -238,6 +241,7 @@ struct CKnnOptions
     struct_size::Csize_t
     metric::Int32
     skip_screening::Int32
+    expected_queries::Int64
 end
 
 struct CNeighbors

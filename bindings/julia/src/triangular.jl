@@ -17,15 +17,17 @@ end
 triangle_of(A::AbstractMatrix) = A isa Lower ? :lower : A isa Triangle ? :upper : :auto
 
 """
-    triangular(A; settings...)
+    triangular(A; expected_columns = 1, settings...)
 
 Prepares solves with a sparse triangular matrix, its transpose and its adjoint. A wrapper such as
 `UnitLowerTriangular` says which entries count. A matrix without one must be triangular.
+The device is chosen for `expected_columns` right-hand sides in all.
 """
-function triangular(A::AbstractMatrix; settings...)
+function triangular(A::AbstractMatrix; expected_columns::Integer = 1, settings...)
     T, n, triangle = scalar_for(eltype(A)), square_size(A), triangle_of(A)
     options = CTriangularOptions(sizeof(CTriangularOptions),
-                                 option_code("triangle", triangle, TRIANGLES), A isa Unit, 0, 0)
+                                 option_code("triangle", triangle, TRIANGLES), A isa Unit, 0, 0,
+                                 expected_columns)
     handle = in_context(parent -> create_plan(parent, "triangular", options); settings...)
     F = TriangularFactorization{T}(handle, n, triangle, A isa Unit, NO_PATTERN)
     return preparing(() -> refactor!(F, A), F)

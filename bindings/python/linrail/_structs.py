@@ -96,11 +96,12 @@ class DirectOptions(Struct):
         "pointer permutation",
         "f64 max_backward_error",
         "i32 skip_refinement skip_check skip_condition want_inertia pivoting factor_precision",
+        "i64 expected_columns",
     )
 
 
 class TriangularOptions(Struct):
-    _fields_ = _fields("i32 triangle unit_diagonal asynchronous reserved")
+    _fields_ = _fields("i32 triangle unit_diagonal asynchronous reserved", "i64 expected_columns")
 
 
 class KrylovOptions(Struct):
@@ -112,6 +113,7 @@ class KrylovOptions(Struct):
         "pointer apply_preconditioner direct_preconditioner preconditioner_data",
         "i32 callback_memory smoother smoother_degree block_size",
         "pointer near_null_space",
+        "i64 expected_columns",
     )
 
 
@@ -146,7 +148,7 @@ class PcaResult(Struct):
 
 
 class KnnOptions(Struct):
-    _fields_ = _fields("i32 metric skip_screening")
+    _fields_ = _fields("i32 metric skip_screening", "i64 expected_queries")
 
 
 class Neighbors(Struct):
