@@ -57,8 +57,9 @@ typedef struct linrail_report {
     int64_t peak_device_bytes;
 } linrail_report;
 
-/* Reports what belongs to no plan: the stages "start" (of the GPU), "read" and "write", and the
- * warnings that they gave. Reads add up in one stage, and so do writes. */
+/* Reports what belongs to no plan: the stages "start" (of the GPU), "read" and "write", the
+ * warnings that they gave, and those of the latest one-call job. Reads add up in one stage, and so
+ * do writes. */
 linrail_status linrail_context_report(linrail_context *context, linrail_report *report);
 
 /* Writes the report as one JSON object. Like snprintf, it writes at most `capacity` bytes, the

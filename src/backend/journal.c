@@ -44,8 +44,7 @@ void lr_journal_clear(lr_journal *journal) {
 }
 
 void lr_journal_pass_warnings(const lr_journal *journal) {
-    for (int32_t warning = 0; warning < journal->ledger.warning_count; warning++)
-        lr_warn(&journal->context->ledger, "%s", journal->ledger.warnings[warning]);
+    lr_pass_warnings(&journal->context->ledger, &journal->ledger);
 }
 
 linrail_status lr_journal_report(lr_journal *journal, linrail_scalar scalar,

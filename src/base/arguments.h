@@ -13,7 +13,8 @@ static inline linrail_status lr_begin_creating(linrail_context *context, const v
                    : LR_FAIL(context, LINRAIL_INVALID_INPUT, "the address for the plan is NULL");
 }
 
-/* Starts the one-call form of a job, whose `result` may be NULL. */
+/* Starts the one-call form of a job, whose `result` may be NULL, and forgets the warnings of the
+ * last one. */
 linrail_status lr_begin_one_call(linrail_context *context, const void *result);
 
 /* Fails unless the field `name`.`field` holds a value from 0 to `last`. */

@@ -68,21 +68,55 @@ void lr_stage_forget(lr_ledger *ledger, const char *name) {
         ledger->stages[position] = ledger->stages[position + 1];
 }
 
-void lr_warn(lr_ledger *ledger, const char *format, ...) {
-    if (ledger->warning_count == LR_MAX_WARNINGS) {
-        snprintf(ledger->warnings[LR_MAX_WARNINGS - 1], LR_WARNING_CAPACITY,
-                 "further warnings are left out");
-        return;
+static void drop_warning(lr_ledger *ledger, int32_t position) {
+    ledger->warning_count--;
+    for (; position < ledger->warning_count; position++) {
+        memcpy(ledger->warnings[position], ledger->warnings[position + 1], LR_WARNING_CAPACITY);
+        ledger->is_passing[position] = ledger->is_passing[position + 1];
     }
-    char *text = ledger->warnings[ledger->warning_count];
+}
+
+static void make_room_for_warning(lr_ledger *ledger) {
+    drop_warning(ledger, 0);
+    snprintf(ledger->warnings[0], LR_WARNING_CAPACITY, "earlier warnings are left out");
+    ledger->is_passing[0] = false;
+}
+
+void lr_warn(lr_ledger *ledger, const char *format, ...) {
+    char text[LR_WARNING_CAPACITY] = "";
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, LR_WARNING_CAPACITY, format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     for (int32_t earlier = 0; earlier < ledger->warning_count; earlier++)
         if (strcmp(ledger->warnings[earlier], text) == 0)
             return;
-    ledger->warning_count++;
+    if (ledger->warning_count == LR_MAX_WARNINGS)
+        make_room_for_warning(ledger);
+    memcpy(ledger->warnings[ledger->warning_count], text, sizeof text);
+    ledger->is_passing[ledger->warning_count++] = ledger->takes_passing;
+}
+
+void lr_drop_passing_warnings(lr_ledger *ledger) {
+    for (int32_t position = ledger->warning_count - 1; position >= 0; position--)
+        if (ledger->is_passing[position])
+            drop_warning(ledger, position);
+}
+
+void lr_begin_passing_warnings(lr_ledger *ledger) {
+    lr_drop_passing_warnings(ledger);
+    ledger->takes_passing = true;
+}
+
+void lr_end_passing_warnings(lr_ledger *ledger) {
+    ledger->takes_passing = false;
+}
+
+void lr_pass_warnings(lr_ledger *ledger, const lr_ledger *source) {
+    lr_begin_passing_warnings(ledger);
+    for (int32_t warning = 0; warning < source->warning_count; warning++)
+        lr_warn(ledger, "%s", source->warnings[warning]);
+    lr_end_passing_warnings(ledger);
 }
 
 linrail_report lr_ledger_report(const linrail_context *context, lr_ledger *ledger) {

@@ -2,6 +2,8 @@
 #ifndef LR_BASE_LEDGER_H
 #define LR_BASE_LEDGER_H
 
+#include <stdbool.h>
+
 #include <linrail/report.h>
 
 enum {
@@ -18,6 +20,8 @@ typedef struct lr_ledger {
     const linrail_stage *stage_list[LR_MAX_STAGES];
     char warnings[LR_MAX_WARNINGS][LR_WARNING_CAPACITY];
     const char *warning_list[LR_MAX_WARNINGS];
+    bool is_passing[LR_MAX_WARNINGS];
+    bool takes_passing;
 } lr_ledger;
 
 /* Starts timing a stage. The strings must outlive the ledger. The caller may add to `flops`. */
@@ -36,8 +40,18 @@ double lr_stage_seconds(const lr_ledger *ledger, const char *name);
 /* Drops a stage whose figures no longer hold. */
 void lr_stage_forget(lr_ledger *ledger, const char *name);
 
-/* Adds a warning, unless the ledger already has it. */
+/* Adds a warning, unless the ledger already has it. In a full ledger the oldest gives way. */
 void lr_warn(lr_ledger *ledger, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* A passing warning is of one call alone, and is dropped when the next such call starts. */
+void lr_drop_passing_warnings(lr_ledger *ledger);
+
+/* Drops them, and takes all warnings as passing until the end. */
+void lr_begin_passing_warnings(lr_ledger *ledger);
+void lr_end_passing_warnings(lr_ledger *ledger);
+
+/* Makes the warnings of `source` the ledger's passing ones. */
+void lr_pass_warnings(lr_ledger *ledger, const lr_ledger *source);
 
 /* A report of the ledger's stages and warnings, and of the context's status and memory. */
 linrail_report lr_ledger_report(const linrail_context *context, lr_ledger *ledger);

@@ -120,7 +120,9 @@ linrail_status linrail_cells_project(linrail_cells *plan, const linrail_counts *
     if (!plan)
         return LINRAIL_INVALID_INPUT;
     lr_cells_call call = {.plan = plan};
+    lr_begin_passing_warnings(&plan->journal.ledger);
     linrail_status status = lr_journal_leave(&plan->journal, project(&call, counts, scores));
+    lr_end_passing_warnings(&plan->journal.ledger);
     lr_close_counts(&call);
     return status;
 }

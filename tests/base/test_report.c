@@ -128,7 +128,9 @@ static void warnings_are_given_once_and_an_excess_is_admitted(void **state) {
         lr_warn(ledger, "warning %d", warning);
     linrail_report report = lr_ledger_report(*state, ledger);
     assert_int_equal(report.warning_count, LR_MAX_WARNINGS);
-    assert_contains(report.warnings[LR_MAX_WARNINGS - 1], "left out");
+    assert_contains(report.warnings[0], "left out");
+    assert_string_equal(report.warnings[1], "warning 2");
+    assert_string_equal(report.warnings[LR_MAX_WARNINGS - 1], "warning 12");
 }
 
 static void choices_have_the_names_of_the_command(void **state) {

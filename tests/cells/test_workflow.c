@@ -1,5 +1,6 @@
 /* The recipes, options and steps of the workflow, against their plain versions. */
 #include <math.h>
+#include <string.h>
 
 #include "support/workflows.h"
 
@@ -247,6 +248,25 @@ static void new_cells_are_projected(void **state) {
     assert_workflow_of(*state, plan, &counts);
 }
 
+static void a_projection_drops_only_the_last_ones_warnings(void **state) {
+    table counts = count_table(200, 150, 11);
+    memset(table_row(&counts, 199), 0, 150 * sizeof *counts.values);
+    linrail_cells *plan = finished_cells(
+        *state, (linrail_cells_options){.genes = 50, .components = 7}, &counts, AS_CSR);
+    linrail_report report = {.struct_size = sizeof report};
+    assert_ok(*state, linrail_cells_report(plan, &report));
+    int32_t of_the_run = report.warning_count;
+    for (int64_t empty = 0; empty <= 20; empty++) {
+        table others = count_table(20, 150, 12);
+        if (empty < 20)
+            memset(table_row(&others, empty), 0, 150 * sizeof *others.values);
+        projected(*state, plan, counts_of(*state, &others, AS_CSR), 20, AS_DENSE);
+        assert_ok(*state, linrail_cells_report(plan, &report));
+        assert_int_equal(report.warning_count, of_the_run + (empty < 20));
+    }
+    assert_true(has_warning(&report, "empty cells"));
+}
+
 /* Every fourth feature is an antibody with far more counts than any gene. */
 static void check_other_features(linrail_context *context, int recipe, storage form) {
     table counts = count_table(120, 160, 13);
@@ -315,6 +335,7 @@ int main(void) {
         cmocka_unit_test(normalization_alone),
         cmocka_unit_test(the_steps_alone_equal_the_whole),
         cmocka_unit_test(new_cells_are_projected),
+        cmocka_unit_test(a_projection_drops_only_the_last_ones_warnings),
         cmocka_unit_test(other_features_are_left_out_before_totals),
     };
     return RUN_ON_EACH_DEVICE(tests);

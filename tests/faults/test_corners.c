@@ -25,6 +25,45 @@ static void a_result_needs_its_size(void **state) {
                    "struct_size");
 }
 
+/* Solves with [1 1; 1 1 + gap], and gives the context's report. */
+static linrail_report report_of_solving(linrail_context *context, double gap) {
+    model a = with_constants(dense_model(LINRAIL_FLOAT64, 2), 1, 1);
+    put_entry(&a, 1, 1, 1 + gap);
+    linrail_sparse view = sparse_view(context, &a, (sparse_form){0});
+    block b = random_block(&a, 1);
+    linrail_dense x = dense_view(context, &b, (dense_form){0});
+    assert_ok(context, linrail_solve(context, NULL, &view, &x, &x, NULL));
+    return report_of_context(context);
+}
+
+static void a_context_has_the_warnings_of_its_latest_job(void **state) {
+    (void)state;
+    linrail_context *context = new_context((linrail_context_options){.device = tested_device()});
+    lr_warn(&context->ledger, "of a file");
+    for (int step = 0; step < 2 * LR_MAX_WARNINGS; step++) {
+        linrail_report report = report_of_solving(context, (8 + step) * DBL_EPSILON);
+        assert_int_equal(report.warning_count, 2);
+        assert_contains(report.warnings[1], "singular or nearly so");
+    }
+    assert_invalid(context, linrail_solve(context, NULL, NULL, NULL, NULL, NULL), "NULL");
+    assert_int_equal(report_of_context(context).warning_count, 1);
+    report_of_solving(context, 8 * DBL_EPSILON);
+    lr_warn(&context->ledger, "of another file");
+    linrail_report report = report_of_solving(context, 1);
+    assert_int_equal(report.warning_count, 2);
+    assert_string_equal(report.warnings[0], "of a file");
+    assert_string_equal(report.warnings[1], "of another file");
+}
+
+static void the_warnings_of_files_do_not_crowd_out_a_jobs(void **state) {
+    (void)state;
+    linrail_context *context = new_context((linrail_context_options){.device = tested_device()});
+    for (int file = 0; file < 2 * LR_MAX_WARNINGS; file++)
+        lr_warn(&context->ledger, "of file %d", file);
+    linrail_report report = report_of_solving(context, 8 * DBL_EPSILON);
+    assert_true(has_warning(&report, "singular or nearly so"));
+}
+
 static void triangular_values_need_an_analysis(void **state) {
     linrail_triangular *plan = new_triangular(*state, (linrail_triangular_options){0});
     assert_invalid(*state, linrail_triangular_set_values(plan, (double[]){1}, LINRAIL_MEMORY_HOST),
@@ -107,6 +146,8 @@ int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(device_info_is_for_one_device),
         cmocka_unit_test(a_result_needs_its_size),
+        cmocka_unit_test(a_context_has_the_warnings_of_its_latest_job),
+        cmocka_unit_test(the_warnings_of_files_do_not_crowd_out_a_jobs),
         cmocka_unit_test(triangular_values_need_an_analysis),
         cmocka_unit_test(fewer_columns_share_a_sweep_where_memory_is_short),
         cmocka_unit_test(neighbors_need_points_of_a_size_that_can_be_squared),
