@@ -21,7 +21,7 @@ const char *lr_misfit_cause(lr_value value) {
 
 linrail_status lr_check_shape(lr_task *task, int64_t line, const char *source, int64_t rows,
                               int64_t columns, int64_t entries) {
-    const int64_t rows_on_trust = 1 << 25;
+    const int64_t rows_on_trust = task->expects_names ? 1 << 20 : 1 << 25;
     const int64_t rows_per_entry = 1000;
     bool by_columns = task->expects_names && columns > rows;
     int64_t count = by_columns ? columns : rows;

@@ -178,12 +178,14 @@ static linrail_status read_tables(lr_task *task, const table_paths *paths,
     label_table features = {
         "features", file->rows.columns, file->rows.rows, FEATURE_COLUMNS, {NULL}};
     const char *own_path = task->path;
+    task->reads_labels = true;
     task->path = paths->barcodes;
     linrail_status status = read_label_table(task, file, &barcodes);
     task->path = paths->features;
     if (status == LINRAIL_OK)
         status = read_label_table(task, file, &features);
     task->path = own_path;
+    task->reads_labels = false;
     bool has_symbols = features.width > 1;
     file->format = "10x-folder";
     file->labels = (lr_labels){.cells = barcodes.columns[0],

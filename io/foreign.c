@@ -88,9 +88,14 @@ static bool is_coordinate_list(const lr_task *task, lr_text text) {
     return entries > 0 && entries == sizes[2];
 }
 
-linrail_status lr_refuse_foreign_text(lr_task *task, lr_text text) {
-    if (text.end - text.begin == 1)
-        return LR_REFUSE(task, LR_NO_LINE, "the file is empty");
+static linrail_status refuse_missing_banner(lr_task *task, lr_text text) {
+    return LR_REFUSE(task, 1,
+                     "there is no Matrix Market banner; the first line must be like "
+                     "\"%%%%MatrixMarket matrix coordinate real general\", but it is %s",
+                     lr_quote(lr_trimmed_line(text.begin)).text);
+}
+
+linrail_status lr_refuse_foreign_head(lr_task *task, lr_text text) {
     if (memchr(text.begin, '\0', (size_t)lr_min(text.end - text.begin, BYTES_EXAMINED)))
         return refuse_format(task, "binary data, UTF-32, or UTF-16 without a byte order mark",
                              convert);
@@ -98,10 +103,12 @@ linrail_status lr_refuse_foreign_text(lr_task *task, lr_text text) {
         return refuse_format(task, "a Harwell-Boeing or Rutherford-Boeing file", convert);
     if (lr_has_extension(task->path, ".npy"))
         return LR_REFUSE(task, LR_NO_LINE, "the file does not start as an .npy file does");
-    if (lr_has_extension(task->path, ".mtx") || is_coordinate_list(task, text))
-        return LR_REFUSE(task, 1,
-                         "there is no Matrix Market banner; the first line must be like "
-                         "\"%%%%MatrixMarket matrix coordinate real general\", but it is %s",
-                         lr_quote(lr_trimmed_line(text.begin)).text);
-    return lr_task_poll(task);
+    return lr_has_extension(task->path, ".mtx") ? refuse_missing_banner(task, text) : LINRAIL_OK;
+}
+
+linrail_status lr_refuse_foreign_text(lr_task *task, lr_text text) {
+    if (text.end - text.begin == 1)
+        return LR_REFUSE(task, LR_NO_LINE, "the file is empty");
+    LR_TRY(lr_refuse_foreign_head(task, text));
+    return is_coordinate_list(task, text) ? refuse_missing_banner(task, text) : lr_task_poll(task);
 }

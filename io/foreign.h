@@ -10,4 +10,7 @@ linrail_status lr_refuse_foreign_bytes(lr_task *task, const lr_bytes *bytes);
 /* For text without a banner: refuses what must not be taken for a table. */
 linrail_status lr_refuse_foreign_text(lr_task *task, lr_text text);
 
+/* The part of that which the first lines decide. */
+linrail_status lr_refuse_foreign_head(lr_task *task, lr_text text);
+
 #endif

@@ -19,6 +19,9 @@ typedef struct lr_table {
     bool is_complex;
 } lr_table;
 
+/* Whether a table that starts with these lines has their layout, whatever follows. */
+bool lr_settles_table_layout(lr_text head);
+
 /* Finds all but the decimal mark. */
 linrail_status lr_find_table_layout(lr_task *task, lr_text text, lr_table *table);
 
@@ -31,6 +34,9 @@ linrail_status lr_read_table(lr_task *task, lr_text text, linrail_dense *matrix)
 /* The same without the zeros, and never dense in memory. */
 linrail_status lr_read_sparse_table(lr_task *task, lr_text text, lr_table *table,
                                     linrail_sparse *matrix);
+
+/* Fails if no table can start with these lines. Only the first few hundred KiB of rows are read. */
+linrail_status lr_check_table_head(lr_task *task, lr_text head);
 
 /* Whether the cell is a word such as "gene_id", which stands above a column of names. */
 bool lr_heads_names(lr_cell cell);

@@ -29,6 +29,10 @@ static inline bool lr_is_number(lr_cell_kind kind) {
     return kind >= LR_CELL_REAL;
 }
 
+static inline bool lr_is_empty_cell(lr_cell cell) {
+    return cell.text.begin == cell.text.end;
+}
+
 /* Whether a line is neither a comment nor a row of empty cells. */
 bool lr_is_table_record(const char *line);
 

@@ -30,15 +30,22 @@ typedef struct table_sample {
     line_shape shapes[SAMPLE_LINES];
 } table_sample;
 
-static void take_sample(lr_text text, table_sample *sample) {
+/* Returns whether the sample is full, so that more text would not change it. */
+static bool take_sample(lr_text text, table_sample *sample) {
     sample->count = 0;
     while (sample->count < SAMPLE_LINES && lr_seek_record(&text, lr_is_table_record)) {
         if (sample->count >= FEWEST_SAMPLE_LINES &&
             text.begin - sample->lines[0].begin > SAMPLE_BYTES)
-            return;
+            return true;
         sample->lines[sample->count++] = text;
         lr_skip_line(&text);
     }
+    return sample->count == SAMPLE_LINES;
+}
+
+bool lr_settles_table_layout(lr_text head) {
+    table_sample sample;
+    return take_sample(head, &sample);
 }
 
 /* With either decimal mark. Between commas, "5 234" is more likely part of "1,5 234,5". */
@@ -145,10 +152,6 @@ static int choose_model(const table_sample *sample) {
     return model;
 }
 
-static bool is_empty(lr_cell cell) {
-    return cell.text.begin == cell.text.end;
-}
-
 /* If a line's cells after the first `skipped` are integers that count upward, where they start;
  * or else -1. */
 static int64_t start_of_numbering(const char *line, char separator, int64_t skipped) {
@@ -176,8 +179,8 @@ static bool rows_are_numbered(const table_sample *sample, int first) {
 /* pandas and R leave the cell above the row names empty, even if the column names are numbers. */
 static bool is_cornered_header(const table_sample *sample, int line, const lr_table *table) {
     const line_shape *shape = &sample->shapes[line];
-    if (line + 1 == sample->count || !is_empty(shape->first) || shape->width != table->width ||
-        is_empty(shape[1].first))
+    if (line + 1 == sample->count || !lr_is_empty_cell(shape->first) ||
+        shape->width != table->width || lr_is_empty_cell(shape[1].first))
         return false;
     if (table->names > 0 || !is_row(shape))
         return true;
@@ -275,7 +278,7 @@ static void find_further_names(lr_task *task, lr_table *table) {
 
 /* An empty first column is a margin only if it is empty throughout. */
 static bool has_gaps_for_names(const table_sample *sample, int model, int first) {
-    if (!is_empty(sample->shapes[model].first))
+    if (!lr_is_empty_cell(sample->shapes[model].first))
         return false;
     for (int line = first; line < sample->count; line++)
         if (sample->shapes[line].names == 0)
@@ -318,10 +321,11 @@ static void warn_of_names(lr_task *task, const table_sample *sample, int first,
     lr_span name = top->first.text;
     if (table->row_numbers > 0) {
         if (!top->first.is_quoted && !rows_are_numbered(sample, first) &&
-            !(first > 0 && is_empty(top[-1].first)))
+            !(first > 0 && lr_is_empty_cell(top[-1].first)))
             lr_task_warn(task, "the numbers before the row names, such as %s, are left out",
                          lr_quote(name).text);
-    } else if (top->names > 0 && !is_empty(top->first) && strspn(name.begin, "0123456789+-.$(") > 0)
+    } else if (top->names > 0 && !lr_is_empty_cell(top->first) &&
+               strspn(name.begin, "0123456789+-.$(") > 0)
         lr_task_warn(task, "the first column is taken for row names, since %s is not a number",
                      lr_quote(name).text);
 }

@@ -43,16 +43,13 @@ const char *lr_keep_cell(lr_name_store *store, lr_cell cell) {
     return name;
 }
 
-static bool is_blank_cell(lr_cell cell) {
-    return cell.text.begin == cell.text.end;
-}
-
 /* The first cell before the values that is neither a row number nor an empty margin. */
 static lr_cell row_name(const lr_table *table, const char *line) {
     lr_cells cells = lr_split_line(line, table->separator);
     lr_cell cell = {{line, line}, false};
     for (int64_t column = 0;
-         column < table->names && (column <= table->row_numbers || is_blank_cell(cell)); column++)
+         column < table->names && (column <= table->row_numbers || lr_is_empty_cell(cell));
+         column++)
         lr_next_cell(&cells, &cell);
     return cell;
 }
@@ -60,7 +57,7 @@ static lr_cell row_name(const lr_table *table, const char *line) {
 linrail_status lr_read_row_names(lr_task *task, const lr_table *table, int64_t rows,
                                  lr_name_store *store, const char ***names) {
     lr_text text = table->body;
-    if (is_blank_cell(row_name(table, text.begin)))
+    if (lr_is_empty_cell(row_name(table, text.begin)))
         return LINRAIL_OK;
     *names = lr_new_names(store, rows);
     for (int64_t row = 0; !store->pool.failed && lr_seek_record(&text, lr_is_table_record); row++) {

@@ -1,8 +1,13 @@
 /* The rows of a text table. */
 #include "base/scalar.h"
 #include "base/sort.h"
+#include "decimal.h"
 #include "table.h"
 #include "triplets.h"
+
+enum {
+    HEAD_ROW_BYTES = 1 << 18
+};
 
 typedef struct table_reader {
     const lr_task *task;
@@ -189,4 +194,41 @@ linrail_status lr_read_sparse_table(lr_task *task, lr_text text, lr_table *table
     lr_free_triplets(task, &reader.triplets);
     warn_of_guesses(task, &reader, &rows);
     return status;
+}
+
+/* Later rows settle the decimal mark, and whether a line such as 1,5 is a single number. */
+static bool may_be_row(table_reader *reader, const char *line) {
+    lr_fault ignored;
+    for (const char *mark = ".,"; *mark; mark++) {
+        reader->table.mark = *mark;
+        if (parse_row(reader, &(lr_record){.text = line, .fault = &ignored}))
+            return true;
+    }
+    lr_span whole = lr_trimmed_line(line);
+    double unused = 0;
+    return reader->table.width <= 2 && lr_parse_real(whole.begin, ',', &unused) == whole.end;
+}
+
+static bool starts_with_rows(table_reader *reader) {
+    lr_text rows = reader->table.body;
+    for (; lr_seek_record(&rows, lr_is_table_record); lr_skip_line(&rows)) {
+        if (!may_be_row(reader, rows.begin))
+            return false;
+        if (rows.begin - reader->table.body.begin > HEAD_ROW_BYTES)
+            break;
+    }
+    return true;
+}
+
+linrail_status lr_check_table_head(lr_task *task, lr_text head) {
+    linrail_dense no_storage = {.scalar = LINRAIL_FLOAT64};
+    table_reader reader = {.task = task, .matrix = &no_storage};
+    if (!lr_settles_table_layout(head))
+        return LINRAIL_OK;
+    LR_TRY(lr_find_table_layout(task, head, &reader.table));
+    if (starts_with_rows(&reader))
+        return LINRAIL_OK;
+    lr_records rows; /* the usual reading words the fault */
+    LR_TRY(find_rows(task, head, &reader.table, &rows));
+    return lr_parse_records(task, &rows, parse_row, &reader);
 }

@@ -21,6 +21,7 @@ typedef struct lr_task {
     linrail_read_options options;
     bool transposes;    /* a general sparse matrix, as it is assembled */
     bool expects_names; /* of a table's rows and columns, which settles some doubts */
+    bool reads_labels;  /* and not a matrix */
     linrail_stage stage;
     lr_pool pool;
     double done; /* the share of the stage last reported */

@@ -4,13 +4,15 @@
 #include "gzip.h"
 #include "market.h"
 #include "npy.h"
+#include "table.h"
 
 enum {
     STRETCH_BYTES = 32 << 20,
     LONGEST_LINE = 256 << 20,
     BYTES_PER_WORD = 1 << 10, /* at most, over a stretch */
     BYTES_PER_ENTRY = 256,    /* at most, over a Matrix Market file */
-    HEAD_BYTES = 1 << 16
+    HEAD_BYTES = 1 << 16,
+    TABLE_HEAD_BYTES = 2 << 20
 };
 
 static const char purpose[] = "the matrix that the file's header declares";
@@ -39,16 +41,42 @@ static linrail_status measure_npy(lr_task *task, lr_bytes *head, int64_t *declar
                             purpose);
 }
 
-/* The readers of headers write to their bytes, so they get a copy. */
+/* The readers write to their bytes, so they get a copy. */
+static linrail_status copy_head(lr_task *task, const lr_bytes *bytes, int64_t size,
+                                lr_bytes *head) {
+    LR_TRY(lr_reserve_bytes(task, head, size));
+    head->size = size;
+    memcpy(head->data, bytes->data, (size_t)size);
+    return LINRAIL_OK;
+}
+
+static linrail_status check_table(lr_task *task, lr_bytes *head) {
+    lr_text text;
+    LR_TRY(lr_decode_text(task, head, &text));
+    const char *last_break = memrchr(text.begin, '\n', (size_t)(text.end - 1 - text.begin));
+    text.end = last_break ? last_break + 1 : text.begin; /* the last line may be cut short */
+    lr_text content = text;
+    if (lr_seek_banner(&text) || !lr_seek_record(&content, lr_is_market_record))
+        return LINRAIL_OK; /* a banner may yet follow mere comments */
+    LR_TRY(lr_refuse_foreign_head(task, text));
+    return lr_check_table_head(task, text);
+}
+
+static linrail_status examine_table(lr_task *task, const lr_bytes *bytes) {
+    lr_bytes head = {0};
+    LR_TRY(copy_head(task, bytes, TABLE_HEAD_BYTES, &head));
+    LR_TRY(check_table(task, &head));
+    lr_free(task->context, head.data);
+    return LINRAIL_OK;
+}
+
 static linrail_status examine_head(lr_task *task, lr_watch *watch, const lr_bytes *bytes) {
     bool is_npy = lr_bytes_match(bytes, 0, LR_NPY_MAGIC);
     watch->is_binary = is_npy || lr_bytes_match(bytes, 0, LR_GZIP_MAGIC);
     if (!watch->is_binary)
         LR_TRY(lr_refuse_foreign_bytes(task, bytes));
     lr_bytes head = {0};
-    LR_TRY(lr_reserve_bytes(task, &head, HEAD_BYTES));
-    head.size = HEAD_BYTES;
-    memcpy(head.data, bytes->data, HEAD_BYTES);
+    LR_TRY(copy_head(task, bytes, HEAD_BYTES, &head));
     LR_TRY((is_npy ? measure_npy : measure_market)(task, &head, &watch->declared));
     lr_free(task->context, head.data);
     return LINRAIL_OK;
@@ -114,6 +142,8 @@ linrail_status lr_watch_stream(lr_task *task, lr_watch *watch, const lr_bytes *b
             LR_TRY(examine_head(task, watch, bytes));
         if (!watch->is_binary)
             LR_TRY(examine_text(task, watch, bytes));
+        if (watch->examined == 0 && !watch->is_binary && !watch->declared && !task->reads_labels)
+            LR_TRY(examine_table(task, bytes));
         if (watch->declared > 0 && watch->examined >= watch->declared)
             return LR_REFUSE(task, LR_NO_LINE,
                              "the file goes on for more than %d MiB beyond all that its header "

@@ -99,6 +99,52 @@ class Streams(LimitsTest):
         self.save_bomb(bytes(257) + b"ustar", b"1 1 1\n")
         self.assert_refused_early("qr in.gz", "a tar archive")
 
+    def test_text_that_is_no_table(self):
+        rows = b"1,2\n" * 1000
+        wide = b"1," * 100_000
+        for start, pattern, phrase in [
+            (b"", b"hello world\n", "no row of numbers"),
+            (b"a,b\n1,2\n3,4\nNA,oops,7\n", b"0,0\n", 'line 4: the value "NA"'),
+            (b"a,b\n" + rows + b"1,2,3\n", b"0,0\n", "line 1002: this row has 3 columns"),
+            (b"1,5;2,5\n" * 200 + b"1,5;oops\n", b"0;0\n", 'line 201: the value "oops"'),
+            (b"", wide + b"oops\n", 'the value "oops"'),
+            (b"\xff\xfe", "hello world\r\n".encode("utf-16-le"), "no row of numbers"),
+            (b"", bytes(range(256)), "binary data"),
+        ]:
+            self.save_bomb(start, pattern)
+            for command in ["qr", "cells"]:
+                with self.subTest(command, start=start[:20], pattern=pattern[:20]):
+                    self.assert_refused_early(f"{command} in.gz --memory-limit 1G", phrase)
+        self.save_bomb(b"", b"1 1 1\n", "in.mtx.gz")
+        self.assert_refused_early("qr in.mtx.gz --memory-limit 1G", "no Matrix Market banner")
+
+    def test_a_file_is_not_judged_by_what_its_head_leaves_open(self):
+        """Only the last row settles what the commas mean, and the banner comes late."""
+        padding = b" " * 100
+        entry = b"1 1 1" + padding + b"\n"
+        header = BANNER + b"1 1 %d\n" % (9 * (4 * MIB // len(entry)))
+        for start, row, last in [
+            (b"", b"1,5" + padding + b"\n", b"1,05\n"),
+            (b"1,5\n" * 200 + b"7\n", b"1,5" + padding + b"\n", b"1,05\n"),
+            (b"", b"1,234\t5,678" + padding + b"\r\n", b"1,5\t2\r\n"),
+            (b"% a remark\n" * 200_000 + header, entry, b""),
+        ]:
+            with self.subTest(start=start[:20], row=row[:20]):
+                data = gzip.compress(start) + gzip_member(row) * 9 + gzip.compress(last)
+                (self.folder / "in.gz").write_bytes(data)
+                self.report("qr in.gz --device cpu")
+
+    def test_counts_of_far_more_genes_than_entries(self):
+        (self.folder / "in.mtx").write_bytes(BANNER + b"%d 3 3\n1 1 1\n2 2 1\n3 3 1\n" % 2**25)
+        self.assert_refused_early("cells in.mtx", "claims 33554432 rows for only 3 entries")
+
+    def test_names_are_not_held_to_be_a_table_of_numbers(self):
+        row = b"ACGT" * 100 + b"\n"
+        (self.folder / "matrix.mtx").write_bytes(BANNER + b"1 1 1\n1 1 1\n")
+        self.write("features.tsv", "gene\n")
+        (self.folder / "barcodes.tsv.gz").write_bytes(gzip_member(row) * 9)
+        self.assert_refused_early("cells .", f"there are {9 * (4 * MIB // len(row))} lines")
+
     def test_the_names_of_a_folder(self):
         (self.folder / "matrix.mtx").write_bytes(BANNER + b"1 1 1\n1 1 1\n")
         self.write("features.tsv", "gene\n")
