@@ -39,7 +39,7 @@ static linrail_status prepare_cells(void) {
     TRY(require_double("cells"));
     TRY(check_cells_options());
     spare_input();
-    return outputs_declare(output);
+    return outputs_declare_as(output, OUTPUT_H5AD);
 }
 
 static linrail_report report_of(linrail_cells *plan) {

@@ -51,7 +51,7 @@ static linrail_status prepare_generate(void) {
         return FAIL(LINRAIL_INVALID_INPUT,
                     "%s %" PRId64 " has %.3g rows, and the most is %s; choose a smaller size",
                     settings.kind->name, settings.size, rows, count_text(INT32_MAX));
-    return outputs_declare(settings.output);
+    return outputs_declare_as(settings.output, OUTPUT_SPARSE);
 }
 
 static linrail_status check_memory(linrail_context *context, linrail_scalar scalar) {

@@ -112,8 +112,8 @@ linrail_status job_run(job *work, const command *subcommand, char *const *argume
     TRY(parse_arguments(&subcommand->form, arguments));
     if (subcommand->prepare)
         TRY(subcommand->prepare());
-    TRY(outputs_declare(common.trace));
-    TRY(outputs_declare(common.plot));
+    TRY(outputs_declare_as(common.trace, OUTPUT_TRACE));
+    TRY(outputs_declare_as(common.plot, OUTPUT_PLOT));
     TRY(create_context(work));
     linrail_status status = subcommand->run(work);
     add_context_to_account(work);

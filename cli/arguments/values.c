@@ -79,6 +79,13 @@ linrail_status parse_nonnegative(const option *self, const char *text) {
     return refuse_value(self, text, "0 or a positive number, such as 1e-10");
 }
 
+linrail_status parse_fraction(const option *self, const char *text) {
+    TRY(parse_positive(self, text));
+    if (*(const double *)self->target >= 1)
+        return refuse_value(self, text, "below 1, such as 1e-10");
+    return LINRAIL_OK;
+}
+
 linrail_status parse_bound(const option *self, const char *text) {
     double *number = self->target;
     *number = INFINITY;

@@ -9,6 +9,7 @@ value_parser parse_choice;      /* int32_t */
 value_parser parse_count;       /* int64_t, from 1 to `largest` */
 value_parser parse_positive;    /* double */
 value_parser parse_nonnegative; /* double */
+value_parser parse_fraction;    /* double: above 0 and below 1 */
 value_parser parse_bound;       /* double: positive, and infinite for "none" */
 value_parser parse_size;        /* int64_t: bytes, from text such as 512M or 1.5GiB */
 

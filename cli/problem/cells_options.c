@@ -55,6 +55,13 @@ static const choice gene_scores[] = {
     {0},
 };
 
+static linrail_status parse_target_sum(const option *self, const char *text) {
+    TRY(parse_positive(self, text));
+    double sum = *(const double *)self->target;
+    return sum >= 1e-30 && sum <= 1e30 ? LINRAIL_OK
+                                       : refuse_value(self, text, "from 1e-30 to 1e30");
+}
+
 const option workflow_options[] = {
     {.name = "--recipe",
      .help = "presets of the options below; default: seurat",
@@ -92,7 +99,7 @@ const option workflow_options[] = {
     {.name = "--target-sum",
      .placeholder = "S",
      .help = "of each normalized cell; default: 10000",
-     .parse = parse_positive,
+     .parse = parse_target_sum,
      .target = &workflow.target_sum},
     {.name = "--no-log", .help = "leave out log1p", .target = &flags.skip_log},
     {.name = "--scale",

@@ -123,10 +123,11 @@ static linrail_status refuse_input(const char *path) {
     return LINRAIL_OK;
 }
 
-linrail_status outputs_declare(const char *path) {
+linrail_status outputs_declare_as(const char *path, output_kind kind) {
     if (!path)
         return LINRAIL_OK;
     TRY(refuse_input(path));
+    TRY(check_output_name(path, kind));
     output *file = arena_allocate(1, sizeof *file);
     file->path = path;
     TRY(locate(file));
@@ -143,6 +144,10 @@ linrail_status outputs_declare(const char *path) {
     linrail_status status = create_folder(file);
     outputs_discard();
     return status;
+}
+
+linrail_status outputs_declare(const char *path) {
+    return outputs_declare_as(path, OUTPUT_DENSE);
 }
 
 linrail_status outputs_draft(const char *path, const char **draft) {

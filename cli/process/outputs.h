@@ -7,13 +7,16 @@
 
 #include <stdio.h>
 
-#include <linrail/context.h>
+#include "process/formats.h"
 
 /* Names an input that no output declared from here on may replace. Accepts NULL. */
 void outputs_spare(const char *path);
 
-/* Declares an output, and fails now, before any long work, if it could not be written. Does nothing
- * if `path` is NULL. */
+/* Declares an output, and fails now, before any long work, if it could not be written, or if its
+ * name misstates its format. Does nothing if `path` is NULL. */
+linrail_status outputs_declare_as(const char *path, output_kind kind);
+
+/* The same for a dense matrix, of values or of indices. */
 linrail_status outputs_declare(const char *path);
 
 /* Gives the name under which to write a declared output. */

@@ -108,9 +108,10 @@ class BadInput(WithOldOutputs):
 
 class Outputs(WithOldOutputs):
     def test_an_unwritable_output_is_noticed_before_any_work(self):
-        (self.folder / "folder.svg").mkdir()
-        for option in ["-o", "--trace", "--plot"]:
-            for path in ["absent/f.svg", "folder.svg", "A.mtx/f.svg", "n" * 300 + ".svg"]:
+        for option, ending in {"-o": ".mtx", "--trace": ".json", "--plot": ".svg"}.items():
+            (self.folder / f"folder{ending}").mkdir()
+            for stem in ["absent/f", "folder", "A.mtx/f", "n" * 300]:
+                path = stem + ending
                 report = self.assert_refused(f"{SOLVE} {option} {path}", path, status="io_error")
                 self.assertEqual(report["stages"], [])
 

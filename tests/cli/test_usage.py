@@ -127,6 +127,41 @@ class Mistakes(CommandTest):
                 with self.subTest(option=option, text=text):
                     self.assert_refused(f"solve A {option} {text}", option, f"'{text}'")
 
+    def test_the_librarys_limits_are_refused_under_the_options_names(self):
+        for line in ["cells --target-sum 1e31", "cells --target-sum 1e-31", "pca --tolerance 1"]:
+            _, option, text = line.split()
+            self.assert_refused(f"{line} X", f"{option} must be", f"'{text}'")
+
+    def test_no_output_takes_a_name_that_misstates_its_format(self):
+        """The inputs are absent, so each refusal comes before any work."""
+        foreign = ["x.npz", "x.MAT", "x.h5", "x.rds.gz", "x.mtx.xz", "x.gz.gz"]
+        dense = [*foreign, "x.h5ad", "x.json", "x.svg"]
+        for start, names in {
+            "generate lap2d 3 -o": [*dense, "x.npy", "x.npy.gz", "x.csv"],
+            "info --trace": [*foreign, "x.npy", "x.json.gz"],
+            "solve A -o": dense,
+            "solve A --method cg --history": dense,
+            "trisolve T B -o": dense,
+            "qr A -o": dense,
+            "qr A --q": dense,
+            "qr A --solve B --x": dense,
+            "qr A --apply B --y": dense,
+            "pca X -o": dense,
+            "pca X --loadings": dense,
+            "pca X --variances": dense,
+            "pca X --project Y --projected": dense,
+            "knn X -o": dense,
+            "knn X --distances": dense,
+        }.items():
+            for name in names:
+                with self.subTest(start, name=name):
+                    self.assert_refused(f"{start} {name}", f"{name} cannot be written as")
+
+    def test_a_name_of_no_known_format_is_free(self):
+        (self.folder / "in.npz").mkdir()
+        for name in ["A", "A.gz", "A.m", "A.matrix", "A.npz.txt", "in.npz/A", "A.MTX.GZ"]:
+            self.report(f"generate lap2d 3 -o {name}")
+
     def test_without_json_a_mistake_prints_on_standard_error_only(self):
         output, errors = self.text("frobnicate", "invalid_input")
         self.assertEqual(output, "")
