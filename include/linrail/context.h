@@ -27,7 +27,8 @@ typedef enum linrail_status {
     LINRAIL_CANCELLED = 11
 } linrail_status;
 
-/* The status as reports spell it, such as "not_positive_definite". */
+/* The status as reports spell it, such as "not_positive_definite". Any other number gives
+ * "unknown" and not NULL, so that whatever a call returned can be printed. */
 const char *linrail_status_name(linrail_status status);
 
 /* The library's version, "major.minor.patch". */

@@ -65,8 +65,8 @@ typedef struct linrail_krylov_options {
     size_t struct_size;
     int32_t method;         /* a linrail_krylov_method */
     int32_t preconditioner; /* a linrail_preconditioner */
-    /* A solve succeeds when |b - Ax| <= max(relative |b|, absolute) in the 2-norm. With neither
-     * given, the relative one is 1e-8, or 1e-5 in single precision. */
+    /* A solve succeeds when |b - Ax| <= max(relative |b|, absolute) in the 2-norm. The relative
+     * one is below 1. With neither given it is 1e-8, or 1e-5 in single precision. */
     double relative_tolerance;
     double absolute_tolerance;
     int64_t max_iterations;    /* for each column; default: 20,000 */

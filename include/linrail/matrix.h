@@ -20,7 +20,7 @@ typedef enum linrail_scalar {
 /* Bytes in one value; 0 if `scalar` is not a linrail_scalar. */
 size_t linrail_scalar_size(linrail_scalar scalar);
 
-/* "float64", "float32", "complex128" or "complex64". */
+/* "float64", "float32", "complex128" or "complex64"; NULL for any other number. */
 const char *linrail_scalar_name(linrail_scalar scalar);
 
 typedef enum linrail_precision {

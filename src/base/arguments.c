@@ -11,18 +11,23 @@ linrail_status lr_check_range(linrail_context *context, const char *name, const 
                               int64_t value, int64_t last) {
     if (value >= 0 && value <= last)
         return LINRAIL_OK;
+    if (last == 0)
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT, "%s.%s is %" PRId64 "; it must be 0", name,
+                       field, value);
     return LR_FAIL(context, LINRAIL_INVALID_INPUT,
                    "%s.%s is %" PRId64 "; it must be from 0 to %" PRId64, name, field, value, last);
 }
 
+/* A struct's size is a multiple of its first field's, so it never ends within a field. */
 static bool is_plausible_size(size_t size) {
-    return size >= sizeof(size_t) && size <= LARGEST_STRUCT_SIZE;
+    return size >= sizeof(size_t) && size <= LARGEST_STRUCT_SIZE && size % sizeof(size_t) == 0;
 }
 
 linrail_status lr_begin_one_call(linrail_context *context, const void *result) {
     if (!context)
         return LINRAIL_INVALID_INPUT;
     lr_clear_failure(context);
+    lr_drop_passing_warnings(&context->ledger);
     if (result && !is_plausible_size(*(const size_t *)result))
         return LR_FAIL(context, LINRAIL_INVALID_INPUT, "result has no struct_size");
     return LINRAIL_OK;

@@ -31,7 +31,8 @@ lr_size_words lr_size_text(int64_t bytes) {
     for (; amount >= 1024 && unit + 1 < LR_COUNT(units); unit++)
         amount /= 1024;
     lr_size_words words;
-    snprintf(words.text, sizeof words.text, "%.*f %s", unit == 0 ? 0 : 2, amount, units[unit]);
+    snprintf(words.text, sizeof words.text, "%.*f %s", unit == 0 ? 0 : 2, amount,
+             bytes == 1 ? "byte" : units[unit]);
     return words;
 }
 

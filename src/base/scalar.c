@@ -29,7 +29,7 @@ size_t linrail_scalar_size(linrail_scalar scalar) {
 
 const char *linrail_scalar_name(linrail_scalar scalar) {
     static const char *const names[] = {"float64", "float32", "complex128", "complex64"};
-    return (size_t)scalar < LR_SCALAR_TYPES ? names[scalar] : "unknown";
+    return (size_t)scalar < LR_SCALAR_TYPES ? names[scalar] : NULL;
 }
 
 const char *linrail_precision_name(linrail_precision precision) {

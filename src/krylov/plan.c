@@ -35,6 +35,10 @@ static linrail_status check_ranges(linrail_context *context, const linrail_krylo
         LR_TRY(lr_check_range(context, "options", fields[field].name, fields[field].value,
                               fields[field].last));
     LR_TRY(check_tolerance(context, "relative_tolerance", ours->relative_tolerance));
+    if (ours->relative_tolerance >= 1) /* x = 0 would pass as a solution */
+        return LR_FAIL(context, LINRAIL_INVALID_INPUT,
+                       "options.relative_tolerance is %g; it must be below 1, such as 1e-10",
+                       ours->relative_tolerance);
     return check_tolerance(context, "absolute_tolerance", ours->absolute_tolerance);
 }
 

@@ -1,7 +1,9 @@
 /* Contexts, and structs from callers that were built against older or newer headers. */
 #include <string.h>
 
+#include "base/arguments.h"
 #include "support/devices.h"
+#include "support/outcomes.h"
 
 static void assert_context_is_refused(const void *options, const char *words) {
     linrail_context *context = NULL;
@@ -16,6 +18,9 @@ static void bad_options_are_named(void **state) {
     const size_t size = sizeof(linrail_context_options);
     assert_context_is_refused(&(linrail_context_options){0}, "struct_size");
     assert_context_is_refused(&(linrail_context_options){.struct_size = SIZE_MAX}, "struct_size");
+    for (size_t cut = 1; cut < sizeof(size_t); cut++)
+        assert_context_is_refused(&(linrail_context_options){.struct_size = size - cut},
+                                  "struct_size");
     assert_context_is_refused(&(linrail_context_options){.struct_size = size, .device = 3},
                               "device");
     assert_context_is_refused(&(linrail_context_options){.struct_size = size, .threads = -1},
@@ -93,6 +98,23 @@ static void the_first_failure_of_a_call_is_the_one_kept(void **state) {
     assert_string_equal(report.message, "the cause");
 }
 
+static void only_a_status_has_a_name_for_any_number(void **state) {
+    (void)state;
+    assert_string_equal(linrail_status_name(LINRAIL_CANCELLED + 1), "unknown");
+    assert_string_equal(linrail_scalar_name(LINRAIL_COMPLEX64), "complex64");
+    assert_null(linrail_scalar_name(LINRAIL_COMPLEX64 + 1));
+}
+
+static void the_least_ranges_and_sizes_are_worded_well(void **state) {
+    lr_clear_failure(*state);
+    assert_invalid(*state, lr_check_range(*state, "options", "reserved", 1, 0),
+                   "options.reserved is 1; it must be 0");
+    lr_size_words one = lr_size_text(1);
+    lr_size_words two = lr_size_text(2);
+    assert_string_equal(one.text, "1 byte");
+    assert_string_equal(two.text, "2 bytes");
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_options_are_named),
@@ -101,6 +123,8 @@ int main(void) {
         cmocka_unit_test(results_are_written_to_the_size_that_the_caller_gives),
         cmocka_unit_test(the_device_describes_itself),
         cmocka_unit_test(the_first_failure_of_a_call_is_the_one_kept),
+        cmocka_unit_test(only_a_status_has_a_name_for_any_number),
+        cmocka_unit_test(the_least_ranges_and_sizes_are_worded_well),
     };
     return RUN_ON_EACH_DEVICE(tests);
 }

@@ -225,6 +225,7 @@ static void bad_options_are_named(void **state) {
         {"preconditioner", {.preconditioner = -1}},
         {"relative_tolerance", {.relative_tolerance = NAN}},
         {"relative_tolerance", {.relative_tolerance = -1}},
+        {"relative_tolerance is 1; it must be below 1", {.relative_tolerance = 1}},
         {"absolute_tolerance", {.absolute_tolerance = INFINITY}},
         {"max_iterations", {.max_iterations = -1}},
         {"restart", {.restart = -1}},
