@@ -18,8 +18,12 @@ void lr_run_all_tasks(lr_device *device, int64_t workers, int64_t count, lr_task
 /* A counter orders the writes before an increment ahead of the reads after a wait. */
 void lr_await_count(const int32_t *counter, int32_t count);
 
+static inline void lr_increase(int32_t *counter, int32_t count) {
+    __atomic_fetch_add(counter, count, __ATOMIC_RELEASE);
+}
+
 static inline void lr_increment(int32_t *counter) {
-    __atomic_fetch_add(counter, 1, __ATOMIC_RELEASE);
+    lr_increase(counter, 1);
 }
 
 #endif

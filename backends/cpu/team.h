@@ -4,8 +4,9 @@
 
 #include "backend/row_programs.h"
 #include "base/context.h"
+#include "vectorized.h"
 
-#define ROW_FUNCTION static inline __attribute__((always_inline))
+#define ROW_FUNCTION ALWAYS_INLINE
 
 typedef struct row_team {
     int32_t lane;

@@ -1,3 +1,4 @@
+/* How hot loops are compiled. */
 #ifndef LR_CPU_VECTORIZED_H
 #define LR_CPU_VECTORIZED_H
 
@@ -9,5 +10,8 @@
 #else
 #define VECTORIZED
 #endif
+
+/* A helper so marked is compiled for its caller's instructions, and with its constants. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 #endif

@@ -127,7 +127,7 @@ typedef struct lr_dense_kernels {
     void (*copy)(lr_device *device, const lr_dense_copy *job);
     void (*survey)(lr_device *device, const lr_dense_survey *job);
     void (*multiply)(lr_device *device, const lr_dense_product *job);
-    /* b = r^-1 b, or r^-T b without conjugation, for a column-major b and upper triangular r. */
+    /* b = r^-1 b, or r^-T b without conjugation, for upper triangular r; both column-major. */
     void (*substitute)(lr_device *device, const lr_dense *r, bool transposes, const lr_dense *b);
     int64_t (*triangularization_bytes)(lr_device *device, const lr_triangularization *job);
     void (*triangularize)(lr_device *device, const lr_triangularization *job);

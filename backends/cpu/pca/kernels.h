@@ -6,8 +6,6 @@
 #include "tasks.h"
 #include "vectorized.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 enum {
     THIN_COLUMNS = 8,
     WANTED_TASKS = 16 /* where the cut into tasks sets the order of a sum, and so is fixed */

@@ -103,10 +103,7 @@ static void subtract_pivots(const band_job *job, lr_span rows, lr_span columns, 
         block a = band_block(finished, half, shift + rows.first, pivots.first);
         block b = band_block(finished, mirror, shift + columns.first, pivots.first);
         block tile = band_block(job->band, half, rows.first, columns.first);
-        if (rows.first == columns.first)
-            lr_subtract_lower_product(rows.count, pivots.count, a, b, tile, form);
-        else
-            lr_subtract_mirror_product(rows.count, columns.count, pivots.count, a, b, tile, form);
+        update_tile(rows, columns, pivots.count, a, b, tile, form);
     }
 }
 

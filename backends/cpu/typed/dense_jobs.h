@@ -13,27 +13,29 @@
 #define lr_survey_serially TYPED(lr_survey_serially)
 #define lr_is_finite TYPED(lr_is_finite)
 #define lr_multiply_dense TYPED(lr_multiply_dense)
+#define lr_substitute_dense TYPED(lr_substitute_dense)
 #define lr_triangularization_bytes TYPED(lr_triangularization_bytes)
 #define lr_triangularize TYPED(lr_triangularize)
 #define lr_gram_bytes TYPED(lr_gram_bytes)
 #define lr_add_gram TYPED(lr_add_gram)
+#define lr_gram_factor_bytes TYPED(lr_gram_factor_bytes)
 #define lr_factor_gram TYPED(lr_factor_gram)
 #define lr_batch_bytes TYPED(lr_batch_bytes)
 #define lr_factor_batch TYPED(lr_factor_batch)
 
 enum {
-    REALS_PER_SCALAR = IS_COMPLEX ? 2 : 1,
-    CACHE_LINE = 64,
     EVEN_SHARES = 16 /* a multiple of this many tasks divides evenly among most teams */
 };
 
 void lr_copy_dense(lr_device *device, const lr_dense_copy *job);
 void lr_survey_dense(lr_device *device, const lr_dense_survey *job);
 void lr_multiply_dense(lr_device *device, const lr_dense_product *job);
+void lr_substitute_dense(lr_device *device, const lr_dense *r, bool transposes, const lr_dense *b);
 int64_t lr_triangularization_bytes(lr_device *device, const lr_triangularization *job);
 void lr_triangularize(lr_device *device, const lr_triangularization *job);
 int64_t lr_gram_bytes(lr_device *device, const lr_gram_job *job);
 void lr_add_gram(lr_device *device, const lr_gram_job *job);
+int64_t lr_gram_factor_bytes(lr_device *device, const lr_cholesky_job *job);
 void lr_factor_gram(lr_device *device, const lr_cholesky_job *job);
 int64_t lr_batch_bytes(lr_device *device, const lr_batch_job *job);
 void lr_factor_batch(lr_device *device, const lr_batch_job *job);

@@ -28,10 +28,7 @@ static void subtract_left_tiles(const open_front *open, lr_span rows, lr_span co
         block a = front_block(open, half, rows, pivots);
         block b = front_block(open, other_half(factors, half), columns, pivots);
         block tile = front_block(open, half, rows, columns);
-        if (rows.first == columns.first)
-            lr_subtract_lower_product(rows.count, pivots.count, a, b, tile, form);
-        else
-            lr_subtract_mirror_product(rows.count, columns.count, pivots.count, a, b, tile, form);
+        update_tile(rows, columns, pivots.count, a, b, tile, form);
     }
 }
 

@@ -36,6 +36,15 @@ static inline block panel_block(const lr_factors *factors, const lr_front *front
                     column);
 }
 
+/* tile -= A S B^*, where a tile on the diagonal needs only its lower triangle. */
+static inline void update_tile(lr_span rows, lr_span columns, int depth, block a, block b,
+                               block tile, product_form form) {
+    if (rows.first == columns.first)
+        lr_subtract_lower_product(rows.count, depth, a, b, tile, form);
+    else
+        lr_subtract_mirror_product(rows.count, columns.count, depth, a, b, tile, form);
+}
+
 static inline const lr_front *child_of(const lr_factors *factors, const lr_front *front,
                                        int32_t slot) {
     return &factors->fronts[factors->children[front->first_child + slot]];

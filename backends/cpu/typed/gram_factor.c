@@ -76,6 +76,12 @@ static void mirror_rows(const void *given, int64_t tile, int worker) {
     store_rows(block_of(gram), tile * TILE, lr_min((tile + 1) * TILE, gram->rows));
 }
 
+int64_t lr_gram_factor_bytes(lr_device *device, const lr_cholesky_job *job) {
+    (void)device;
+    (void)job;
+    return 0;
+}
+
 void lr_factor_gram(lr_device *device, const lr_cholesky_job *job) {
     if (!is_in_range(&job->gram)) {
         raise_fact(job->fault, LR_GRAM_OUT_OF_RANGE);

@@ -1,23 +1,12 @@
 /* The solve of lr_inverse_tile_kernels. Those tiles are too short to read at the memory's rate, so
  * one task does a group of them, and the group's other tasks do nothing. The backward sweep works
  * on the conjugate of x, which turns R^H into R^T. */
-#include <string.h>
-
-#include "typed/substitution.h"
+#include "typed/tree_solve.h"
 
 enum {
     GROUP_TILES = 8,
     MOST_GROUP_ROWS = GROUP_TILES * TILE
 };
-
-typedef struct solve_job {
-    const lr_factors *factors;
-    int32_t tile;
-    int forward_half;
-    int backward_half;
-    scalar *x;
-    scalar *updates;
-} solve_job;
 
 /* A group lies wholly among the pivots or wholly among the update rows. */
 typedef struct group {
@@ -39,14 +28,7 @@ static group group_of(const solve_job *job, const lr_front *front, int32_t tile)
 }
 
 static scalar *vector_at(const solve_job *job, const lr_front *front, int32_t row) {
-    if (row < front->pivots)
-        return job->x + front->first_column + row;
-    return job->updates + front->first_update + row - front->pivots;
-}
-
-static void start_vector(const solve_job *job, const lr_front *front, lr_span rows) {
-    start_rows(job->factors, front, rows, 1, (block){job->updates, 1},
-               (block){vector_at(job, front, rows.first), 1});
+    return vectors_of(job, front, row).values;
 }
 
 /* The rows' vector loses L times the columns'. */
@@ -63,7 +45,8 @@ static void subtract_backward(const solve_job *job, const lr_front *front, lr_sp
                               lr_span columns) {
     scalar solved[MOST_GROUP_ROWS];
     for (int32_t row = 0; row < rows.count; row++)
-        solved[row] = job->x[lr_step_of_row(front, job->factors->update_rows, rows.first + row)];
+        solved[row] =
+            job->z.values[lr_step_of_row(front, job->factors->update_rows, rows.first + row)];
     block r = panel_block(job->factors, front, job->backward_half, rows.panel_row, columns.first);
     lr_row_subtract_product(rows.count, columns.count, r, solved,
                             vector_at(job, front, columns.first));
@@ -95,10 +78,6 @@ static lr_span rows_after(lr_span tile, lr_span rows) {
     return (lr_span){first, rows.first + rows.count - first, first};
 }
 
-static void count_tiles(int32_t *counter, group own) {
-    __atomic_fetch_add(counter, own.end_tile - own.first_tile, __ATOMIC_RELEASE);
-}
-
 static void forward_task(const void *data, int64_t index, int worker) {
     (void)worker;
     const solve_job *job = data;
@@ -110,7 +89,7 @@ static void forward_task(const void *data, int64_t index, int worker) {
     if (task.row != own.first_tile)
         return;
     lr_await_count(&done[LR_CHILD_TILES_DONE], front->awaited_tiles);
-    start_vector(job, front, own.rows);
+    start_rows(job, front, own.rows, 1);
     for (int32_t left = 0; left < lr_min(task.row, pivot_tiles); left += GROUP_TILES) {
         group columns = group_of(job, front, left);
         lr_await_count(&done[LR_FORWARD_TILES_DONE], columns.end_tile);
@@ -121,10 +100,7 @@ static void forward_task(const void *data, int64_t index, int worker) {
         apply_inverse(job, front, span, true);
         subtract_forward(job, front, rows_after(span, own.rows), span);
     }
-    if (task.row < pivot_tiles)
-        count_tiles(&done[LR_FORWARD_TILES_DONE], own);
-    else if (front->parent >= 0)
-        count_tiles(&counters_of(job->factors, front->parent)[LR_CHILD_TILES_DONE], own);
+    release_forward(job, task, own.end_tile - own.first_tile);
 }
 
 static void backward_task(const void *data, int64_t index, int worker) {
@@ -136,7 +112,7 @@ static void backward_task(const void *data, int64_t index, int worker) {
     group own = group_of(job, front, task.row);
     if (task.row != own.end_tile - 1)
         return;
-    await_parent(job->factors, front, job->tile);
+    await_parent(job, front);
     for (int32_t end = lr_tile_rows(front, job->tile); end > own.end_tile;) {
         group below = group_of(job, front, end - 1);
         lr_await_count(done, lr_pivot_tiles(front, job->tile) - below.first_tile);
@@ -148,7 +124,7 @@ static void backward_task(const void *data, int64_t index, int worker) {
         subtract_backward(job, front, rows_after(span, own.rows), span);
         apply_inverse(job, front, span, false);
     }
-    count_tiles(done, own);
+    lr_increase(done, own.end_tile - own.first_tile);
 }
 
 static lr_span pivots_of(const lr_front *front) {
@@ -166,8 +142,8 @@ static void forward_subtree(const void *data, int64_t task, int worker) {
     lr_subtree subtree = job->factors->subtrees[task];
     for (int32_t index = subtree.first; index <= subtree.root; index++) {
         const lr_front *front = &job->factors->fronts[index];
-        start_vector(job, front, pivots_of(front));
-        start_vector(job, front, updates_of(front));
+        start_rows(job, front, pivots_of(front), 1);
+        start_rows(job, front, updates_of(front), 1);
         lr_row_divide_by_mirror(front->pivots, panel_block(job->factors, front, 0, 0, 0),
                                 vector_at(job, front, 0), false);
         subtract_forward(job, front, updates_of(front), pivots_of(front));
@@ -189,20 +165,18 @@ static void backward_subtree(const void *data, int64_t task, int worker) {
 static void solve(lr_device *host, const lr_factors *factors, int32_t tile,
                   const lr_front_solve *asked) {
     bool has_halves = factors->kind != LR_CHOLESKY;
-    solve_job job = {factors,
-                     tile,
-                     has_halves && asked->adjoint,
-                     has_halves && !asked->adjoint,
-                     asked->x,
-                     asked->update_vectors};
-    int workers = solve_workers(host, factors->panel_entries);
+    solve_job job = {.factors = factors,
+                     .tile = tile,
+                     .width = 1,
+                     .forward_half = has_halves && asked->adjoint,
+                     .backward_half = has_halves && !asked->adjoint,
+                     .z = {asked->x, 1},
+                     .updates = {asked->update_vectors, 1}};
     memset(factors->counters, 0, sizeof(int32_t) * factors->counter_count);
-    lr_run_tasks(host, workers, 0, factors->subtree_count, forward_subtree, &job);
-    lr_run_tasks(host, workers, 0, factors->forward_count, forward_task, &job);
-    conjugate_rows((block){job.x, 1}, factors->matrix.pattern.size);
-    lr_run_tasks(host, workers, 0, factors->backward_count, backward_task, &job);
-    lr_run_tasks(host, workers, 0, factors->subtree_count, backward_subtree, &job);
-    conjugate_rows((block){job.x, 1}, factors->matrix.pattern.size);
+    sweep_forward(host, &job, forward_subtree, forward_task);
+    conjugate_rows(job.z, factors->matrix.pattern.size);
+    sweep_backward(host, &job, backward_subtree, backward_task);
+    conjugate_rows(job.z, factors->matrix.pattern.size);
 }
 
 const lr_inverse_tile_kernels TYPED(lr_cpu_inverse_tile) = {solve};

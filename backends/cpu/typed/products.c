@@ -3,7 +3,7 @@
 #include "typed/dense.h"
 
 enum {
-    PARTS = IS_COMPLEX ? 2 : 1,  /* reals in a scalar */
+    PARTS = REALS_PER_SCALAR,
     LANES = 32 / sizeof(scalar), /* in one vector register */
     PATCH_ROWS = 2 * LANES,
     PATCH_COLUMNS = 4 / PARTS,

@@ -53,6 +53,11 @@ typedef float complex scalar;
 #define IS_COMPLEX (LR_SCALAR >= 2)
 #define IS_SINGLE (LR_SCALAR % 2 == 1)
 
+enum {
+    REALS_PER_SCALAR = IS_COMPLEX ? 2 : 1,
+    CACHE_LINE = 64
+};
+
 #if IS_COMPLEX
 typedef double complex wide; /* the scalar in double precision */
 
@@ -92,7 +97,5 @@ static inline scalar reciprocal_of(scalar value) {
     scalar near_one = value * shrink;
     return conjugate(near_one) * (shrink / (real)(near_one * conjugate(near_one)));
 }
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 #endif

@@ -4,35 +4,19 @@
  * Z = Z L^-* S R^-1, made of the factorization's own dense kernels. The adjoint solve of LU swaps L
  * and R, and that of L D L^T conjugates Z. */
 #include "typed/diagonal.h"
-#include "typed/substitution.h"
+#include "typed/tree_solve.h"
 
 enum {
-    CACHE_LINE = 64,
     PREFETCHED_BYTES = 1 << 15,
     GATHERED_ENTRIES = 16 * TILE /* at a time, on the stack */
 };
-
-typedef struct solve_job {
-    const lr_factors *factors;
-    int32_t width;
-    int forward_half;
-    int backward_half;
-    block z;       /* a column for each step */
-    block updates; /* a column for each update row */
-} solve_job;
-
-static block vectors_of(const solve_job *job, const lr_front *front, int32_t row) {
-    if (row < front->pivots)
-        return block_at(job->z, 0, front->first_column + row);
-    return block_at(job->updates, 0, front->first_update + row - front->pivots);
-}
 
 /* `done` is the front's counters, or NULL if one thread does all its tiles in order. */
 static void forward_tile(const solve_job *job, const lr_front *front, int32_t row, int32_t *done) {
     lr_span rows = lr_tile_span(front, TILE, row);
     block target = vectors_of(job, front, rows.first);
     int32_t pivot_tiles = lr_pivot_tiles(front, TILE);
-    start_rows(job->factors, front, rows, job->width, job->updates, target);
+    start_rows(job, front, rows, job->width);
     for (int32_t left = 0; left < row && left < pivot_tiles; left++) {
         lr_span pivots = lr_tile_span(front, TILE, left);
         block l = panel_block(job->factors, front, job->forward_half, rows.first, pivots.first);
@@ -126,10 +110,7 @@ static void forward_task(const void *data, int64_t task, int worker) {
     int32_t *done = counters_of(job->factors, tile.front);
     lr_await_count(&done[LR_CHILD_TILES_DONE], front->awaited_tiles);
     forward_tile(job, front, tile.row, done);
-    if (tile.row < lr_pivot_tiles(front, TILE))
-        lr_increment(&done[LR_FORWARD_TILES_DONE]);
-    else if (front->parent >= 0)
-        lr_increment(&counters_of(job->factors, front->parent)[LR_CHILD_TILES_DONE]);
+    release_forward(job, tile, 1);
 }
 
 static void backward_task(const void *data, int64_t task, int worker) {
@@ -138,7 +119,7 @@ static void backward_task(const void *data, int64_t task, int worker) {
     lr_tile_task tile = job->factors->backward_tasks[task];
     const lr_front *front = &job->factors->fronts[tile.front];
     int32_t *done = counters_of(job->factors, tile.front);
-    await_parent(job->factors, front, TILE);
+    await_parent(job, front);
     backward_tile(job, front, tile.row, done);
     lr_increment(&done[LR_BACKWARD_TILES_DONE]);
 }
@@ -158,25 +139,21 @@ static void conjugate_root_updates(const solve_job *job) {
 void lr_cpu_solve(lr_device *device, const lr_factors *factors, const lr_front_solve *asked) {
     int half = asked->adjoint ? other_half(factors, 0) : 0;
     int32_t width = asked->width;
-    solve_job job = {factors,
-                     width,
-                     half,
-                     other_half(factors, half),
-                     {asked->x, width},
-                     {asked->update_vectors, width}};
+    solve_job job = {.factors = factors,
+                     .tile = TILE,
+                     .width = width,
+                     .forward_half = half,
+                     .backward_half = other_half(factors, half),
+                     .z = {asked->x, width},
+                     .updates = {asked->update_vectors, width}};
     bool conjugates = asked->adjoint || mirror_conjugates(factors);
     int32_t conjugated_rows = conjugates ? factors->matrix.pattern.size : 0;
-    int workers = solve_workers(device, factors->panel_entries);
     device->services->zero(device, factors->counters, sizeof(int32_t) * factors->counter_count);
     conjugate_rows(job.z, conjugated_rows);
-    if (asked->sweeps & LR_FORWARD) {
-        lr_run_tasks(device, workers, 0, factors->subtree_count, forward_subtree, &job);
-        lr_run_tasks(device, workers, 0, factors->forward_count, forward_task, &job);
-    }
-    if (asked->sweeps & LR_BACKWARD) {
-        lr_run_tasks(device, workers, 0, factors->backward_count, backward_task, &job);
-        lr_run_tasks(device, workers, 0, factors->subtree_count, backward_subtree, &job);
-    }
+    if (asked->sweeps & LR_FORWARD)
+        sweep_forward(device, &job, forward_subtree, forward_task);
+    if (asked->sweeps & LR_BACKWARD)
+        sweep_backward(device, &job, backward_subtree, backward_task);
     conjugate_rows(job.z, conjugated_rows);
     if (conjugates && asked->sweeps == LR_FORWARD)
         conjugate_root_updates(&job);

@@ -1,3 +1,4 @@
+/* Moves, probes and sums over blocks of vectors. */
 #include "backend/vector_kernels.h"
 #include "base/context.h"
 #include "typed/scalar.h"
@@ -92,7 +93,7 @@ static void add_multiple(lr_device *device, lr_pair factor, const void *x, doubl
 
 static void convert(lr_device *device, const lr_conversion *conversion) {
     int64_t parts = (int64_t)conversion->width << IS_COMPLEX; /* real numbers in a row */
-    real *wider = conversion->wide;
+    double *wider = conversion->wide;
     float *narrower = conversion->narrow;
 #pragma omp parallel for num_threads(threads_for(device, conversion->rows *parts))
     for (int64_t row = 0; row < conversion->rows; row++) {
@@ -102,7 +103,7 @@ static void convert(lr_device *device, const lr_conversion *conversion) {
             if (conversion->narrows)
                 narrower[place] = (float)(factor * wider[place]);
             else
-                wider[place] = (real)(factor * narrower[place]);
+                wider[place] = factor * narrower[place];
         }
     }
 }

@@ -1,7 +1,4 @@
-/* Runs row programs, and holds those that read no values. */
 #include "team.h"
-
-#include "shared/graph_programs.h"
 
 enum {
     WORK_PER_THREAD = 1 << 14,
@@ -21,7 +18,3 @@ void lr_run_rows(lr_device *device, lr_rows rows, row_range *run, const void *jo
     for (int64_t first = 0; first < rows.count; first += step)
         run(job, first, lr_min(rows.count, first + step));
 }
-
-LR_GRAPH_PROGRAMS(DEFINE_PROGRAM)
-
-const lr_graph_programs lr_cpu_graph_programs = {LR_GRAPH_PROGRAMS(LIST_PROGRAM)};
