@@ -1,9 +1,7 @@
 /* What the dense kernels share, and the parts of their table. */
 #pragma once
 
-#include "runtime.cuh"
-
-#include "backend/dense_kernels.h"
+#include "carver.cuh"
 
 template <class T>
 __host__ __device__ T &entry(const lr_dense &block, int64_t row, int64_t column) {
@@ -27,34 +25,6 @@ __device__ T times_power_of_two(T value, int exponent) {
         return exponent == 0 ? value : ldexp(value, exponent);
 }
 
-__device__ inline void raise_fault(int64_t *fault, int64_t value) {
-    if (value > __ldcg(fault))
-        atomicMax(reinterpret_cast<long long *>(fault), value);
-}
-
-/* Enough blocks to fill the GPU, for a kernel that strides through its items. */
-inline Grid striding_grid(const lr_device *device, int64_t blocks, int threads) {
-    constexpr int BLOCKS_PER_UNIT = 32;
-    return {lr_min(blocks, BLOCKS_PER_UNIT * device->units), threads};
-}
-
-/* Lays arrays out in a kernel's work. Without work it only measures. */
-struct Carver {
-    void *work;
-    int64_t bytes = 0;
-
-    template <class T>
-    T *take(int64_t count) {
-        T *array = work ? reinterpret_cast<T *>(static_cast<char *>(work) + bytes) : nullptr;
-        bytes += lr_round_up(count * static_cast<int64_t>(sizeof(T)), 256);
-        return array;
-    }
-    template <class T>
-    lr_dense take_block(int64_t rows, int64_t columns) {
-        return {take<T>(rows * columns), rows, columns, rows, false};
-    }
-};
-
 /* dense_blocks.cu */
 template <class T>
 void copy_dense(lr_device *device, const lr_dense_copy *job);
@@ -66,6 +36,12 @@ void copy_block(lr_device *device, const lr_dense &to, const lr_dense &from) {
     lr_dense_copy job = {to, from, false, false, nullptr, false};
     copy_dense<T>(device, &job);
 }
+
+/* dense_householder.cu */
+template <class T>
+int64_t triangularization_bytes(lr_device *device, const lr_triangularization *job);
+template <class T>
+void triangularize(lr_device *device, const lr_triangularization *job);
 
 /* dense_gram.cu */
 template <class T>

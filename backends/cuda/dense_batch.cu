@@ -1,7 +1,6 @@
 /* Householder QR of small matrices and of TSQR's leaves, a block for each, in shared memory. A warp
  * takes a column. The reflectors are Hermitian, I - weight u u^H, and a phase then makes each
- * diagonal entry positive.
- */
+ * diagonal entry positive. */
 #include <utility>
 
 #include "dense.cuh"

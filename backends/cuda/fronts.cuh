@@ -45,6 +45,12 @@ __device__ T *panel_entry(const lr_factors &factors, const lr_front &front, int 
            (front.panel - factors.first_panel) + int64_t{column} * front.stride + panel_row;
 }
 
+/* Row i of a wide block of right-hand sides starts at i * TILE. */
+template <class T>
+__device__ T *block_row(T *block, int64_t row) {
+    return block + row * TILE;
+}
+
 /* The next task of a list, for the whole block. Blocks may start in any order, but with tickets
  * every task that a block waits for is already running. */
 __device__ inline int take_ticket(const lr_factors &factors, Ticket list) {
@@ -137,6 +143,12 @@ struct SubtreeSolve {
 template <class T>
 struct TileSolve {
     static void run(lr_device *device, const lr_factors &factors, const lr_front_solve &job);
+};
+
+template <class T>
+struct WideSubtreeSolve {
+    static void forward(lr_device *device, const lr_factors &factors, T *x, T *updates);
+    static void backward(lr_device *device, const lr_factors &factors, T *x);
 };
 
 template <class T>

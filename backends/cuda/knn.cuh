@@ -1,7 +1,7 @@
 /* What the kernels for nearest neighbors share. */
 #pragma once
 
-#include "dense.cuh"
+#include "carver.cuh"
 
 #include "backend/knn_kernels.h"
 

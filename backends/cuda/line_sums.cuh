@@ -4,8 +4,8 @@
 
 #include "fronts.cuh"
 
-constexpr int LINE_LANES =
-    4; // lanes that share a line: a row of L going forward, a column going back
+/* A line is a row of L going forward, and a column going back. */
+constexpr int LINE_LANES = 4;
 constexpr int LINE_THREADS = TILE * LINE_LANES;
 constexpr int TERMS = TILE / LINE_LANES;
 
@@ -77,7 +77,8 @@ struct LineSums {
         terms.add_times(vectors, at);
     }
 
-    /* Makes the first lane of a line start from -b, so that `remainder` is b less the products. */
+    /* Makes the first lane of a line start from -b, so that the negated sum is b less the products.
+     */
     __device__ void start_from(const T *b, int count) {
 #pragma unroll
         for (int side = 0; side < WIDTH; side++)

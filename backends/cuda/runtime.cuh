@@ -70,8 +70,20 @@ inline Grid grid_of_threads(int64_t threads) {
     return {lr_divide_up(threads, BLOCK), BLOCK};
 }
 
+/* Enough blocks to fill the GPU, for a kernel that strides through its items. */
+inline Grid striding_grid(const lr_device *device, int64_t blocks, int threads) {
+    constexpr int BLOCKS_PER_UNIT = 32;
+    return {lr_min(blocks, BLOCKS_PER_UNIT * device->units), threads};
+}
+
 __device__ inline int64_t global_thread() {
     return static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+/* Reading first spares most atomics. */
+__device__ inline void raise_fault(int64_t *fault, int64_t value) {
+    if (value > __ldcg(fault))
+        atomicMax(reinterpret_cast<long long *>(fault), value);
 }
 
 /* The limit belongs to the process, so it only ever goes to the most: another thread may be about

@@ -1,3 +1,4 @@
+/* A square sparse matrix: its values, scaling, survey and residuals. */
 #include "rows.cuh"
 
 namespace {

@@ -62,8 +62,7 @@ struct Strip {
 
 /* Every thread factors the strip's diagonal corner for itself, which is quicker than passing each
  * column around, and substitutes its own row on the way. Returns the first failed column, which may
- * lie beyond the strip, or WIDTH.
- */
+ * lie beyond the strip, or WIDTH. */
 template <class T, int WIDTH>
 __device__ int finish_with_corner(Strip<T, WIDTH> &strip, const T (&shared_corner)[WIDTH][WIDTH]) {
     T corner[WIDTH][WIDTH];

@@ -1,3 +1,4 @@
+/* Moves, probes and sums over blocks of vectors. */
 #include "runtime.cuh"
 
 namespace {
@@ -160,8 +161,9 @@ void convert_block(lr_device *device, const lr_conversion *conversion) {
 }
 
 template <class T>
-const lr_vector_kernels KERNELS = {move_block<T>, summarize<T>,    probe<T>,        sum_pivots,
-                                   dot<T>,        add_multiple<T>, convert_block<T>};
+const lr_vector_kernels KERNELS = {
+    move_block<T>,   summarize<T>,          probe<T>, sum_pivots, dot<T>,
+    add_multiple<T>, convert_block<Wide<T>>};
 
 } // namespace
 

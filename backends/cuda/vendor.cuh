@@ -6,6 +6,8 @@
 
 #include "runtime.cuh"
 
+#include "backend/dense_kernels.h"
+
 /* The four types' routines differ only in what their pointers point to. */
 struct TypedRoutines {
     cublasStatus_t (*gemm)(cublasHandle_t, cublasOperation_t, cublasOperation_t, int m, int n,
@@ -71,4 +73,9 @@ constexpr T ZERO = {};
 
 inline int narrowed(int64_t size) {
     return static_cast<int>(size);
+}
+
+/* cuBLAS checks a pitch even where there is only one line. */
+inline int pitch_of(const lr_dense &block) {
+    return narrowed(lr_max(block.pitch, lr_line_length(&block)));
 }

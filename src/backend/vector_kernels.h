@@ -44,7 +44,7 @@ typedef struct lr_pair {
     double second;
 } lr_pair;
 
-/* Between a block and its copy in single precision, multiplying each column on the way. */
+/* Between a block in double precision and its copy in single, multiplying each column. */
 typedef struct lr_conversion {
     int64_t rows;
     int32_t width;

@@ -8,8 +8,8 @@ ROW_FUNCTION void start_tentative(row_team team, int64_t row, const lr_prolongat
         int64_t entry = row * job->vectors + vector;
         scalar constant = narrow(wide_of((int32_t)row % job->block == vector));
         job->tentative.indices[entry] = aggregate * job->vectors + vector;
-        VALUES(job->tentative.values)
-        [entry] = job->null_space ? VALUES(job->null_space)[entry] : constant;
+        ((scalar *)job->tentative.values)[entry] =
+            job->null_space ? VALUES(job->null_space)[entry] : constant;
     }
     job->tentative.starts[row + 1] = (row + 1) * job->vectors;
     if (row == 0)
