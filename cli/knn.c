@@ -87,9 +87,11 @@ static linrail_status search_and_write(job *work, linrail_knn *plan) {
 
 static linrail_status compute(job *work) {
     TRY(settle_k());
-    linrail_knn_options options = {.struct_size = sizeof options,
-                                   .metric = settings.metric,
-                                   .skip_screening = settings.skip_screening};
+    linrail_knn_options options = {
+        .struct_size = sizeof options,
+        .metric = settings.metric,
+        .skip_screening = settings.skip_screening,
+        .expected_queries = queries.path && queries.view.rows == 0 ? 1 : queries.view.rows};
     linrail_knn *plan = NULL;
     TRY(checked(work->context, linrail_knn_create(work->context, &options, &plan)));
     linrail_status status = search_and_write(work, plan);

@@ -48,9 +48,11 @@ static linrail_status substitute(job *work, linrail_triangular *plan, const line
 }
 
 static linrail_status solve(job *work, const linear_system *system) {
+    int64_t columns = sides_seen_as(&system->b, system->a.scalar).columns;
     linrail_triangular_options options = {.struct_size = sizeof options,
                                           .triangle = settings.triangle,
-                                          .unit_diagonal = settings.unit_diagonal};
+                                          .unit_diagonal = settings.unit_diagonal,
+                                          .expected_columns = columns};
     linrail_triangular *plan = NULL;
     TRY(checked(work->context, linrail_triangular_create(work->context, &options, &plan)));
     linrail_status status = substitute(work, plan, system);

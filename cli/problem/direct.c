@@ -105,7 +105,8 @@ static linrail_status record(job *work, direct_plan *plan, linrail_status status
     return job_record(work, report_of(plan), status);
 }
 
-static linrail_status create_plan(job *work, const linrail_sparse *a, direct_plan **plan) {
+static linrail_status create_plan(job *work, const linrail_sparse *a, int64_t columns,
+                                  direct_plan **plan) {
     linrail_direct_options options = {.struct_size = sizeof options,
                                       .method = settings.method,
                                       .ordering = settings.ordering,
@@ -115,7 +116,8 @@ static linrail_status create_plan(job *work, const linrail_sparse *a, direct_pla
                                       .skip_refinement = settings.no_refine,
                                       .skip_check = settings.no_check,
                                       .skip_condition = settings.no_condition,
-                                      .want_inertia = 1};
+                                      .want_inertia = 1,
+                                      .expected_columns = columns};
     if (settings.permutation)
         TRY(read_permutation(work->context, settings.permutation, a, &options.permutation));
     return checked(work->context, plan_create(work->context, &options, plan));
@@ -168,7 +170,7 @@ static void close_plan(job *work, direct_plan *plan, int64_t rows) {
 
 linrail_status direct_analyze(job *work, const linrail_sparse *a) {
     direct_plan *plan = NULL;
-    TRY(create_plan(work, a, &plan));
+    TRY(create_plan(work, a, 1, &plan));
     linrail_status status = analyze(work, plan, a);
     close_plan(work, plan, a->rows);
     return status;
@@ -176,7 +178,8 @@ linrail_status direct_analyze(job *work, const linrail_sparse *a) {
 
 static linrail_status solve(job *work, const linear_system *system) {
     direct_plan *plan = NULL;
-    TRY(create_plan(work, &system->a, &plan));
+    int64_t columns = sides_seen_as(&system->b, system->a.scalar).columns;
+    TRY(create_plan(work, &system->a, columns, &plan));
     linrail_status status = factor_and_solve(work, plan, system);
     close_plan(work, plan, system->a.rows);
     return status;

@@ -38,7 +38,8 @@ static linrail_status read_guess(job *work, const linear_system *system, linrail
                 settings->guess, count_text(system->b.columns), count_text(guess->columns));
 }
 
-static linrail_status create_plan(job *work, const linrail_sparse *a, linrail_krylov **plan) {
+static linrail_status create_plan(job *work, const linear_system *system, linrail_krylov **plan) {
+    const linrail_sparse *a = &system->a;
     linrail_krylov_options options = {.struct_size = sizeof options,
                                       .method = settings->method,
                                       .preconditioner = settings->preconditioner,
@@ -49,7 +50,8 @@ static linrail_status create_plan(job *work, const linrail_sparse *a, linrail_kr
                                       .use_initial_guess = settings->guess != NULL,
                                       .smoother = settings->smoother,
                                       .smoother_degree = (int32_t)settings->smoother_degree,
-                                      .block_size = (int32_t)settings->block_size};
+                                      .block_size = (int32_t)settings->block_size,
+                                      .expected_columns = system->b.columns};
     if (settings->near_null_space) {
         linrail_dense *modes = arena_allocate(1, sizeof *modes); /* each set-up reads it */
         TRY(read_columns_for(work, settings->near_null_space, a, modes));
@@ -129,7 +131,7 @@ static linrail_status solve(job *work, const linear_system *system) {
     linrail_krylov *plan = NULL;
     if (settings->guess)
         TRY(read_guess(work, system, &guess));
-    TRY(create_plan(work, &system->a, &plan));
+    TRY(create_plan(work, system, &plan));
     linrail_status status = take_outcome(work, plan, system, iterate(work, plan, system, &guess));
     linrail_krylov_destroy(plan);
     return status;

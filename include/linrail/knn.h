@@ -27,7 +27,7 @@ typedef struct linrail_knn_options {
     /* By default a pass in low precision rules out most pairs, under an error bound that leaves the
      * result as it is. This computes every distance instead. */
     int32_t skip_screening;
-    /* In all searches together, for `auto`'s device. Default: as many as the points. */
+    /* In all searches together, for `auto`'s device. Default: the points are their own. */
     int64_t expected_queries;
 } linrail_knn_options;
 

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "direct/owner.h"
+#include "sparse/operands.h"
 #include "sparse/view.h"
 
 static const double TOLERANCE_IN_EPSILONS = 45;
@@ -198,6 +199,7 @@ linrail_status linrail_solve(linrail_context *context, const linrail_direct_opti
     linrail_direct *plan = NULL;
     LR_TRY(lr_begin_one_call(context, result));
     LR_TRY(linrail_direct_create(context, options, &plan));
+    plan->options.expected_columns = lr_columns_claimed(b);
     linrail_status status = solve_once(plan, a, b, x);
     linrail_direct_get_result(plan, result);
     lr_journal_pass_warnings(&plan->journal);

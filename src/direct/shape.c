@@ -1,4 +1,5 @@
 /* From a route to its fronts: the ordering, the device, and the schedule that suits both. */
+#include <math.h>
 #include <string.h>
 
 #include "direct/plan.h"
@@ -7,7 +8,13 @@
 enum {
     /* What it is worth to fault in and form L and its updates, estimate the condition, and solve.
      */
-    PASSES_OVER_FACTOR = 38
+    PASSES_OVER_FACTOR = 38,
+    PASSES_OVER_COLUMN = 17, /* to pack, permute and substitute a right-hand side */
+    PASSES_OF_CHECK = 13,
+    CROSSINGS_OF_COLUMN = 5, /* B twice and X once; packing them on the host is worth two more */
+    BLOCK_COLUMNS = 64,
+    HYBRID_BLOCK_COLUMNS = 8,
+    STEPS_OF_BLOCK = 400 /* its launches and waits */
 };
 
 static linrail_status eliminate(linrail_direct *plan, lr_pool *scratch, const lr_graph *graph,
@@ -57,10 +64,28 @@ static double last_path_length(const lr_elimination *elimination) {
     return elimination->size - column;
 }
 
+static double further_columns(const linrail_direct *plan) {
+    return fmax(0, (double)plan->options.expected_columns - 1);
+}
+
+/* The factorization's price includes one column. Each block of further ones goes down the tree and
+ * up again, and reads the factors both ways. */
+static void add_further_columns(const linrail_direct *plan, lr_job *job) {
+    double columns = further_columns(plan);
+    double blocks = ceil(columns / BLOCK_COLUMNS);
+    double terms = (double)plan->result.factor_nonzeros * (plan->route.kind == LR_LU ? 1 : 2);
+    double bytes = columns * plan->size * (double)linrail_scalar_size(plan->view.scalar);
+    double passes = PASSES_OVER_COLUMN + (plan->options.skip_check ? 0 : PASSES_OF_CHECK);
+    job->flops += columns * 2 * terms * lr_flop_weight(job->scalar);
+    job->memory_bytes += passes * bytes + blocks * terms * (double)linrail_scalar_size(job->scalar);
+    job->input_bytes += CROSSINGS_OF_COLUMN * bytes;
+    job->serial_steps += blocks * (2 * job->serial_steps + STEPS_OF_BLOCK);
+}
+
 static lr_job describe_job(const linrail_direct *plan, const lr_elimination *elimination) {
     linrail_scalar scalar = lr_factor_scalar(plan);
     double value_bytes = (double)linrail_scalar_size(scalar);
-    return (lr_job){
+    lr_job job = {
         .scalar = scalar,
         .flops = plan->result.flops,
         .cpu_slowness = lr_blas_slowness(plan->context),
@@ -69,6 +94,8 @@ static lr_job describe_job(const linrail_direct *plan, const lr_elimination *eli
         .serial_steps = last_path_length(elimination),
         .input_on_gpu = plan->view.value_memory == LINRAIL_MEMORY_DEVICE,
     };
+    add_further_columns(plan, &job);
+    return job;
 }
 
 static linrail_status choose_device(linrail_direct *plan, const lr_job *job) {
@@ -132,8 +159,10 @@ static bool leaves_gpu(linrail_direct *plan, lr_job job) {
     if (plan->engine != &lr_hybrid_engine)
         return false;
     job.bytes_kept_on_host = (double)plan->needs.host_bytes;
-    double gpu_ms = 1e3 * lr_gpu_seconds(&job, &plan->journal.choice.device->rates);
     double cpu_ms = 1e3 * lr_cpu_seconds(&job, &cpu->rates, lr_threads(context));
+    job.input_bytes +=
+        2 * job.bytes_kept_on_host * ceil(further_columns(plan) / HYBRID_BLOCK_COLUMNS);
+    double gpu_ms = 1e3 * lr_gpu_seconds(&job, &plan->journal.choice.device->rates);
     lr_set_choice(&plan->journal.choice, gpu_ms < cpu_ms ? plan->journal.choice.device : cpu,
                   "predicted %.0f ms on the GPU, which has no room for the factors, and %.0f ms on "
                   "the CPU",

@@ -122,15 +122,26 @@ static linrail_status take_points(lr_knn *search, lr_reader *reader) {
     return rescale(search, reader, &search->store, &search->set.points);
 }
 
+/* Queries are read as the points are, and each one's neighbors must be selected and returned. */
+static void add_queries(double queries, double entries, lr_job *job) {
+    const double flops_of_selection = 160e3;
+    job->flops += flops_of_selection * queries;
+    job->memory_bytes += 40 * entries;
+    job->input_bytes += 8 * entries;
+}
+
 static linrail_status choose_device(linrail_knn *plan, const lr_input *input) {
     double rows = (double)input->rows;
+    double queries = (double)plan->search.options.expected_queries;
+    double searched = queries > 0 ? queries : rows;
     double entries = lr_input_entries(input);
     double columns = fmin((double)input->columns, 100 * entries / rows);
     lr_job job = {.scalar = LINRAIL_FLOAT32,
-                  .flops = lr_knn_flops(rows, rows, columns + 8),
+                  .flops = lr_knn_flops(searched, rows, columns + 8),
                   .memory_bytes = 40 * entries,
-                  .input_bytes = 8 * entries + 200 * rows,
+                  .input_bytes = 8 * entries + 200 * searched,
                   .input_on_gpu = lr_input_is_on_gpu(input)};
+    add_queries(queries, queries * entries / rows, &job);
     return lr_journal_choose(&plan->journal, &job);
 }
 
@@ -263,6 +274,7 @@ linrail_status linrail_nearest_neighbors(linrail_context *context,
     linrail_knn *plan = NULL;
     LR_TRY(lr_begin_one_call(context, result));
     LR_TRY(linrail_knn_create(context, options, &plan));
+    plan->search.options.expected_queries = 0;
     linrail_status status = linrail_knn_fit(plan, points);
     if (status == LINRAIL_OK)
         status = linrail_knn_search(plan, NULL, neighbors);

@@ -168,6 +168,7 @@ linrail_status linrail_iterate(linrail_context *context, const linrail_krylov_op
     linrail_krylov *plan = NULL;
     LR_TRY(lr_begin_one_call(context, result));
     LR_TRY(linrail_krylov_create(context, options, &plan));
+    plan->options.expected_columns = lr_columns_claimed(b);
     linrail_status status = linrail_krylov_setup(plan, a);
     if (status == LINRAIL_OK)
         status = linrail_krylov_solve(plan, b, x);

@@ -1,5 +1,6 @@
 /* A Krylov plan takes its device, its matrix or operator, and its preconditioner. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "krylov/plan.h"
@@ -7,8 +8,22 @@
 
 enum {
     HERMITIAN_PRODUCTS = 200, /* that a set-up and a solve are typically worth */
-    GENERAL_PRODUCTS = 350
+    GENERAL_PRODUCTS = 350,
+    STEPS_OF_COLUMN = 2000,         /* the launches and waits of a hundred iterations */
+    LEAST_THREADED_ROWS = 1 << 15,  /* below which the CPU iterates mostly on one core */
+    SERIAL_FLOPS_OF_UNKNOWN = 10000 /* what that adds to a column, for each row */
 };
+
+/* Columns are solved one by one. Beyond the first they need no set-up, and no trials. */
+static void add_further_columns(const linrail_krylov *plan, lr_job *job) {
+    const double share_of_first = 0.25;
+    double columns = fmax(0, (double)plan->options.expected_columns - 1);
+    double serial_rows = plan->view.rows < LEAST_THREADED_ROWS ? (double)plan->view.rows : 0;
+    job->memory_bytes += columns * share_of_first * job->memory_bytes;
+    job->serial_flops += columns * SERIAL_FLOPS_OF_UNKNOWN * serial_rows;
+    job->input_bytes += columns * 3 * (double)lr_vector_bytes(plan); /* B twice, and X */
+    job->serial_steps += columns * STEPS_OF_COLUMN;
+}
 
 /* Where the callbacks want their vectors counts as where the input lies. */
 static linrail_status choose_device(linrail_krylov *plan, int64_t entries, bool is_on_gpu) {
@@ -29,6 +44,7 @@ static linrail_status choose_device(linrail_krylov *plan, int64_t entries, bool 
                   .input_bytes = bytes,
                   .serial_steps = 6 * products,
                   .input_on_gpu = is_on_gpu || (has_callback && calls_on_gpu)};
+    add_further_columns(plan, &job);
     return lr_choose_device(context, &job, &plan->journal.choice);
 }
 

@@ -1,6 +1,7 @@
 #include "sparse/operands.h"
 
 #include <inttypes.h>
+#include <stddef.h>
 
 #include "backend/held.h"
 #include "backend/staging.h"
@@ -41,6 +42,11 @@ linrail_status lr_import_operands(linrail_context *context, const linrail_sparse
         return LR_FAIL(context, LINRAIL_INVALID_INPUT,
                        "x overlaps b; pass the same view for both, or separate memory");
     return LINRAIL_OK;
+}
+
+int64_t lr_columns_claimed(const linrail_dense *theirs) {
+    bool has_shape = theirs && theirs->struct_size >= offsetof(linrail_dense, values);
+    return has_shape ? lr_max(0, theirs->columns) : 0;
 }
 
 lr_strided lr_columns_from(const lr_operand *side, int64_t first) {

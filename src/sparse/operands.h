@@ -10,6 +10,9 @@ typedef struct lr_operand {
     lr_device *holder;
 } lr_operand;
 
+/* The columns of a view that has not been checked yet; 0 if it has none to read. */
+int64_t lr_columns_claimed(const linrail_dense *theirs);
+
 /* Checks that a view suits the square matrix. */
 linrail_status lr_import_operand(linrail_context *context, const linrail_sparse *matrix,
                                  const char *name, const linrail_dense *theirs, lr_operand *ours);

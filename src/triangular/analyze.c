@@ -1,5 +1,6 @@
 /* A triangular plan takes its pattern, and its values. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "backend/staging.h"
 #include "sparse/view.h"
@@ -54,17 +55,24 @@ static linrail_status count_levels(linrail_context *context, const lr_graph *gra
     return LINRAIL_OK;
 }
 
-/* The job is mostly the analysis. */
+/* With one column the job is mostly the analysis. Each further one reads the triangle and three
+ * vectors, and is copied to a GPU and back by itself. */
 static linrail_status choose_device(linrail_triangular *plan) {
+    const double steps_of_copies = 60;
     double entries = (double)plan->pattern.entries;
+    double size = (double)linrail_scalar_size(plan->view.scalar);
+    double vector_bytes = size * (double)plan->view.rows;
+    double column_bytes = (size + sizeof(int32_t)) * entries / 2 + 3 * vector_bytes;
+    double further = fmax(0, (double)plan->options.expected_columns - 1);
     lr_job job = {.scalar = plan->view.scalar,
-                  .memory_bytes = 680 * entries,
-                  .input_bytes = (double)linrail_scalar_size(plan->view.scalar) * entries,
+                  .memory_bytes = 680 * entries + further * column_bytes,
+                  .input_bytes = size * entries + further * 2 * vector_bytes,
+                  .serial_steps = further * steps_of_copies,
                   .input_on_gpu = plan->view.value_memory == LINRAIL_MEMORY_DEVICE};
     int32_t levels = 0;
     if (lr_gpu_could_win(plan->context, &job))
         LR_TRY(count_levels(plan->context, &plan->pattern.graph, &levels));
-    job.serial_steps = 8.0 * levels;
+    job.serial_steps += (8 + ceil(further / LR_TRIANGULAR_COLUMNS)) * levels;
     return lr_choose_device(plan->context, &job, &plan->journal.choice);
 }
 

@@ -1,6 +1,8 @@
 /* A triangular plan's life, and its report. */
 #include "triangular/plan.h"
 
+#include "sparse/operands.h"
+
 const char *linrail_triangle_name(linrail_triangle triangle) {
     static const char *const names[] = {"auto", "lower", "upper"};
     return (size_t)triangle < LR_COUNT(names) ? names[triangle] : NULL;
@@ -83,6 +85,7 @@ linrail_status linrail_trisolve(linrail_context *context, const linrail_triangul
     linrail_triangular *plan = NULL;
     LR_TRY(lr_begin_one_call(context, result));
     LR_TRY(linrail_triangular_create(context, options, &plan));
+    plan->options.expected_columns = lr_columns_claimed(b);
     plan->options.asynchronous = false;
     linrail_status status = linrail_triangular_analyze(plan, t);
     if (status == LINRAIL_OK)

@@ -8,7 +8,8 @@
 #include <linrail/triangular.h>
 
 enum {
-    LR_SWEEPS = 2 /* T's, and its transpose's */
+    LR_SWEEPS = 2,             /* T's, and its transpose's */
+    LR_TRIANGULAR_COLUMNS = 16 /* in one launch on a GPU */
 };
 
 struct linrail_triangular {

@@ -3,10 +3,6 @@
 #include "sparse/operands.h"
 #include "triangular/plan.h"
 
-enum {
-    MOST_COLUMNS = 16
-};
-
 typedef struct solver {
     linrail_triangular *plan;
     linrail_operation operation;
@@ -27,7 +23,8 @@ static linrail_status take_work(solver *solve) {
     lr_device *device = plan->journal.choice.device;
     bool ferries = solve->b.holder != device || solve->x.holder != device;
     int64_t room = plan->work.bytes + lr_account_room(lr_device_account(device));
-    solve->width = lr_min(solve->b.view.columns, device->is_host ? device->units : MOST_COLUMNS);
+    solve->width =
+        lr_min(solve->b.view.columns, device->is_host ? device->units : LR_TRIANGULAR_COLUMNS);
     while (solve->width > 1 && lr_triangular_work_bytes(plan, solve->width, ferries) > room)
         solve->width /= 2;
     LR_TRY(lr_buffer_reserve(&plan->work, device,

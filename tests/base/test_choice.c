@@ -4,7 +4,9 @@
 #include "backend/choice.h"
 #include "backend/devices.h"
 #include "support/iterative.h"
+#include "support/neighbors.h"
 #include "support/solver.h"
+#include "support/triangular.h"
 
 /* Both cards do 30 Tflop/s in float32. */
 static const lr_device_rates SERVER_CARD = {15e12, 30e12, 1e12};
@@ -72,22 +74,23 @@ static void a_weak_card_still_gets_what_is_bound_by_memory(void **state) {
     assert_true(gpu_gets(&CONSUMER_CARD, (lr_job){.memory_bytes = 1e10, .input_bytes = 1e8}));
 }
 
-static void destroy_triangular(void *plan) {
-    linrail_triangular_destroy(plan);
+static linrail_report triangular_choice(linrail_context *context, model a, int64_t columns) {
+    linrail_triangular_options options = {.triangle = LINRAIL_TRIANGLE_LOWER,
+                                          .expected_columns = columns};
+    linrail_triangular *plan = new_triangular(context, options);
+    linrail_sparse lower = sparse_view(context, &a, (sparse_form){0});
+    linrail_report report = {.struct_size = sizeof report};
+    assert_ok(context, linrail_triangular_analyze(plan, &lower));
+    assert_ok(context, linrail_triangular_report(plan, &report));
+    return report;
+}
+
+static bool is_on_gpu(linrail_report report) {
+    return strcmp(report.device, "cpu") != 0;
 }
 
 static bool gpu_substitutes(linrail_context *context, model a) {
-    linrail_triangular *plan = NULL;
-    linrail_report report = {.struct_size = sizeof report};
-    linrail_sparse lower =
-        new_solver(context, a, (sparse_form){0}, (linrail_direct_options){0}).view;
-    linrail_triangular_options options = {.struct_size = sizeof options,
-                                          .triangle = LINRAIL_TRIANGLE_LOWER};
-    assert_ok(context, linrail_triangular_create(context, &options, &plan));
-    defer(destroy_triangular, plan);
-    assert_ok(context, linrail_triangular_analyze(plan, &lower));
-    assert_ok(context, linrail_triangular_report(plan, &report));
-    return strcmp(report.device, "cpu") != 0;
+    return is_on_gpu(triangular_choice(context, a, 0));
 }
 
 static void a_long_chain_of_rows_stays_on_the_cpu(void **state) {
@@ -112,6 +115,124 @@ static void a_cold_context_starts_the_gpu_only_for_a_long_job(void **state) {
     assert_true(gpu_gets(NULL, (lr_job){.flops = 1e14}));
 }
 
+static linrail_report direct_choice(linrail_context *context, model a, int64_t columns) {
+    linrail_direct_options options = {.expected_columns = columns};
+    solver s = new_solver(context, a, (sparse_form){0}, options);
+    assert_ok(context, analyze(&s));
+    return report_of(&s);
+}
+
+static linrail_report krylov_choice(linrail_context *context, model a, int64_t columns) {
+    linrail_krylov_options options = usual_pairing(LINRAIL_PRECONDITIONER_JACOBI);
+    options.expected_columns = columns;
+    iterative s = new_iterative(context, a, (sparse_form){0}, options);
+    linrail_report report = {.struct_size = sizeof report};
+    assert_ok(context, set_up_matrix(&s));
+    assert_ok(context, linrail_krylov_report(s.plan, &report));
+    return report;
+}
+
+typedef linrail_report (*solver_choice)(linrail_context *context, model a, int64_t columns);
+
+static const solver_choice SOLVERS[] = {direct_choice, krylov_choice, triangular_choice};
+
+static void one_column_is_the_default(void **state) {
+    (void)state;
+    linrail_context *context = machine_with(&SERVER_CARD);
+    model a = cubic_mesh_model(LINRAIL_FLOAT64, 25);
+    for (size_t kind = 0; kind < LR_COUNT(SOLVERS); kind++) {
+        const char *usual = SOLVERS[kind](context, a, 0).device_reason;
+        assert_string_equal(SOLVERS[kind](context, a, 1).device_reason, usual);
+        assert_string_not_equal(SOLVERS[kind](context, a, 8).device_reason, usual);
+    }
+}
+
+static void many_columns_repay_the_start_of_a_gpu(void **state) {
+    (void)state;
+    model a = cubic_mesh_model(LINRAIL_FLOAT64, 30);
+    linrail_context *context = machine_with(NULL);
+    for (size_t kind = 0; kind < LR_COUNT(SOLVERS); kind++)
+        assert_false(is_on_gpu(SOLVERS[kind](context, a, 10)));
+    assert_false(context->devices->gpu_tried);
+    assert_true(is_on_gpu(direct_choice(machine_with(NULL), a, 10000)));
+    assert_true(is_on_gpu(krylov_choice(machine_with(NULL), a, 100)));
+}
+
+/* Their copies and waits cost more than the CPU's arithmetic. */
+static void many_short_columns_stay_on_the_cpu(void **state) {
+    (void)state;
+    linrail_context *context = machine_with(&SERVER_CARD);
+    model a = square_mesh_model(LINRAIL_FLOAT64, 20);
+    for (size_t kind = 0; kind < LR_COUNT(SOLVERS); kind++)
+        assert_false(is_on_gpu(SOLVERS[kind](context, a, INT64_MAX)));
+    a = cubic_mesh_model(LINRAIL_FLOAT64, 25);
+    assert_true(is_on_gpu(triangular_choice(context, a, 1)));
+    assert_false(is_on_gpu(triangular_choice(context, a, 1000)));
+}
+
+/* A CPU on which one column of a small mesh takes far less than a GPU's start. */
+static linrail_context *one_core(void) {
+    linrail_context *context = new_context((linrail_context_options){.threads = 1});
+    lr_cpu(context)->rates = (lr_device_rates){8e10, 16e10, 0};
+    context->devices->blas_share_of_peak = 1;
+    return context;
+}
+
+static linrail_status call_once(linrail_context *context, size_t kind, model a, int32_t columns) {
+    block sides = random_block(&a, columns);
+    linrail_sparse matrix = sparse_view(context, &a, (sparse_form){0});
+    linrail_dense b = dense_view(context, &sides, (dense_form){0});
+    linrail_triangular_options lower = {sizeof lower, .triangle = LINRAIL_TRIANGLE_LOWER};
+    if (SOLVERS[kind] == direct_choice)
+        return linrail_solve(context, NULL, &matrix, &b, &b, NULL);
+    if (SOLVERS[kind] == krylov_choice)
+        return linrail_iterate(context, NULL, &matrix, &b, &b, NULL);
+    return linrail_trisolve(context, &lower, &matrix, &b, &b, NULL);
+}
+
+static bool gpu_takes_one_call(size_t kind, model a, int32_t columns) {
+    linrail_context *context = one_core();
+    lr_device *gpu = NULL;
+    linrail_report report = {.struct_size = sizeof report};
+    assert_ok(context, lr_require_gpu(context, &gpu));
+    gpu->rates = SERVER_CARD;
+    assert_ok(context, call_once(context, kind, a, columns));
+    assert_ok(context, linrail_context_report(context, &report));
+    return report.peak_device_bytes > 0;
+}
+
+/* Near the size where the devices are even, one column goes to one and many to the other. */
+static void one_call_counts_its_own_columns(void **state) {
+    (void)state;
+    const struct {
+        int32_t side;
+        bool gpu_takes_many;
+    } cases[] = {{28, true}, {20, false}, {54, false}};
+    for (size_t kind = 0; kind < LR_COUNT(SOLVERS); kind++) {
+        model a = square_mesh_model(LINRAIL_FLOAT64, cases[kind].side);
+        assert_int_equal(gpu_takes_one_call(kind, a, 1), !cases[kind].gpu_takes_many);
+        assert_int_equal(gpu_takes_one_call(kind, a, 64), cases[kind].gpu_takes_many);
+    }
+}
+
+static bool gpu_searches(linrail_context *context, int64_t points, int64_t queries) {
+    table x = bell_table(points, 10, 1);
+    linrail_knn_options options = {.expected_queries = queries};
+    return is_on_gpu(knn_report(fitted_knn(context, options, &x, AS_DENSE)));
+}
+
+static void neighbors_are_priced_by_their_queries(void **state) {
+    (void)state;
+    linrail_context *cold = machine_with(NULL);
+    assert_false(gpu_searches(cold, 200000, 1));
+    assert_false(gpu_searches(cold, 1000, 100000));
+    assert_false(cold->devices->gpu_tried);
+    assert_true(gpu_searches(machine_with(NULL), 200000, 0));
+    assert_true(gpu_searches(machine_with(NULL), 1000, 10000000));
+    assert_false(gpu_searches(machine_with(&SERVER_CARD), 1000, 0));
+    assert_true(gpu_searches(machine_with(&SERVER_CARD), 1000, 100000));
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(a_weak_card_gets_arithmetic_in_float32_alone),
@@ -119,6 +240,11 @@ int main(void) {
         cmocka_unit_test(a_weak_card_still_gets_what_is_bound_by_memory),
         cmocka_unit_test(a_long_chain_of_rows_stays_on_the_cpu),
         cmocka_unit_test(a_cold_context_starts_the_gpu_only_for_a_long_job),
+        cmocka_unit_test(one_column_is_the_default),
+        cmocka_unit_test(many_columns_repay_the_start_of_a_gpu),
+        cmocka_unit_test(many_short_columns_stay_on_the_cpu),
+        cmocka_unit_test(one_call_counts_its_own_columns),
+        cmocka_unit_test(neighbors_are_priced_by_their_queries),
     };
     return RUN_ON_GPU(tests);
 }

@@ -116,6 +116,7 @@ static void bad_options(void **state) {
         WRONG(linrail_direct_options, method, 99, "method"),
         WRONG(linrail_direct_options, ordering, -1, "ordering"),
         WRONG(linrail_direct_options, ordering, LINRAIL_ORDERING_GIVEN, "permutation"),
+        WRONG(linrail_direct_options, expected_columns, -1, "expected_columns"),
         WRONG(linrail_direct_options, pivoting, 3, "pivoting"),
         WRONG(linrail_direct_options, factor_precision, 3, "factor_precision")};
     linrail_direct_options options = {.struct_size = sizeof options};

@@ -1,5 +1,6 @@
 /* Cards that lack something: a kernel, room, the vendor's libraries, or a view of host memory. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "backend/devices.h"
 #include "backend/direct_kernels.h"
@@ -69,6 +70,23 @@ static void auto_weighs_a_card_without_room_for_the_factors(void **state) {
     assert_solves_on(eager_context(1000), a, "cpu", "has room for");
     assert_solves_on(eager_context(room_for_hybrid_memory(a)), a, "cuda",
                      "no room for the factors");
+}
+
+static double predicted_gpu_ms(int64_t room, int64_t columns) {
+    linrail_direct_options options = {.ordering = LINRAIL_ORDERING_NATURAL,
+                                      .expected_columns = columns};
+    solver s = new_solver(eager_context(room), wide_band(), (sparse_form){0}, options);
+    assert_ok(s.context, analyze(&s));
+    return strtod(report_of(&s).device_reason + strlen("predicted"), NULL);
+}
+
+static void many_columns_make_hybrid_memory_dearer(void **state) {
+    (void)state;
+    int64_t room = room_for_hybrid_memory(wide_band());
+    double excess_of_one = predicted_gpu_ms(room, 1) - predicted_gpu_ms(0, 1);
+    double excess_of_many = predicted_gpu_ms(room, 10000) - predicted_gpu_ms(0, 10000);
+    assert_true(excess_of_one > 0);
+    assert_true(excess_of_many > 100 * excess_of_one);
 }
 
 /* The mock's factors are the CPU's, whose diagonal tiles are not inverted. */
@@ -152,6 +170,7 @@ int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(a_type_that_the_card_cannot_factor),
         cmocka_unit_test(auto_weighs_a_card_without_room_for_the_factors),
+        cmocka_unit_test(many_columns_make_hybrid_memory_dearer),
         cmocka_unit_test(the_host_solves_for_a_card_that_cannot_read_its_memory),
         cmocka_unit_test(auto_takes_qr_to_a_card_that_has_room),
         cmocka_unit_test(qr_without_the_vendors_libraries),

@@ -170,6 +170,8 @@ static void wrong_calls_are_refused(void **state) {
     linrail_knn *plan = NULL;
     linrail_knn_options options = {sizeof options, .metric = 2};
     assert_invalid(*state, linrail_knn_create(*state, &options, &plan), "metric");
+    options = (linrail_knn_options){sizeof options, .expected_queries = -1};
+    assert_invalid(*state, linrail_knn_create(*state, &options, &plan), "expected_queries");
     plan = new_knn(*state, DEFAULTS);
     assert_invalid(*state, search_30_rows(plan, stored(*state, &x, AS_DENSE)), "fit");
     assert_int_equal(knn_result(plan).points, 0);

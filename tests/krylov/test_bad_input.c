@@ -229,6 +229,7 @@ static void bad_options_are_named(void **state) {
         {"absolute_tolerance", {.absolute_tolerance = INFINITY}},
         {"max_iterations", {.max_iterations = -1}},
         {"restart", {.restart = -1}},
+        {"expected_columns", {.expected_columns = -1}},
         {"callback_memory", {.callback_memory = 2}},
         {"smoother", {.smoother = 2}},
         {"smoother_degree", {.smoother_degree = 1000}},

@@ -160,6 +160,10 @@ static void one_call_solves_and_tells_the_triangle_and_levels(void **state) {
     assert_int_equal(linrail_trisolve(NULL, NULL, &view, &sides, &sides, NULL),
                      LINRAIL_INVALID_INPUT);
     assert_int_equal(linrail_triangular_get_result(NULL, &result), LINRAIL_INVALID_INPUT);
+    options.expected_columns = -1;
+    assert_status(*state, linrail_trisolve(*state, &options, &view, &sides, &sides, NULL),
+                  LINRAIL_INVALID_INPUT);
+    assert_contains(linrail_context_message(*state), "expected_columns");
 }
 
 int main(void) {

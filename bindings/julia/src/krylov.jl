@@ -122,7 +122,7 @@ function iterate_once(A, B::AbstractVecOrMat, method::Symbol;
                       x0::Union{AbstractVecOrMat,Nothing} = nothing, check::Bool = true, options...)
     check_size("the right-hand side", B, size(A)[1], size(B, 2))
     x0 === nothing || check_size("x0", x0, size(B, 1), size(B, 2))
-    expected_columns, warm_start = size(B, 2), x0 !== nothing
+    expected_columns, warm_start = count_columns(A, B), x0 !== nothing
     return closing(krylov(A; expected_columns, options..., method, warm_start)) do S
         x = solution_for(S, B)
         x0 === nothing || copyto!(x, x0)

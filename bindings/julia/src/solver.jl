@@ -94,6 +94,10 @@ function solution_for(F::Solver{T}, B::AbstractVecOrMat) where {T}
     return B isa AbstractVector ? zeros(S, size(F, 2)) : zeros(S, size(F, 2), size(B, 2))
 end
 
+# To a real plan a complex column is two.
+count_columns(A, B::AbstractVecOrMat) =
+    size(B, 2) * (eltype(B) <: Complex && !(eltype(A) <: Complex) ? 2 : 1)
+
 Base.:\(F::Solver, B::AbstractVecOrMat) = ldiv!(solution_for(F, B), F, B)
 
 # The rest only settle ambiguities with LinearAlgebra's methods for any Factorization.
@@ -142,7 +146,8 @@ Solves in one call, by substitution if `A` has a triangular wrapper and otherwis
 """
 function solve(A::AbstractMatrix, B::AbstractVecOrMat; check::Bool = true, options...)
     check_size("the right-hand side", B, size(A, 1), size(B, 2))
-    return closing(factorize(A; options...)) do F
+    expected_columns = count_columns(A, B)
+    return closing(factorize(A; expected_columns, options...)) do F
         x = solution_for(F, B)
         attempt(() -> ldiv!(x, F, B), check)
         (; x, report = report(F))

@@ -129,3 +129,16 @@ end
     @test_throws ArgumentError cholesky!(F, NaN * chain(3))
     @test_throws "has not been factored" det(F)
 end
+
+@testset "one call expects its own columns" begin
+    A, B = sparse(unsymmetric(Float64, 7)), randn(7, 4)
+    for (matrix, once, plan) in ((A, Linrail.solve, Linrail.factorize),
+                                 (LowerTriangular(A), Linrail.solve, Linrail.triangular),
+                                 (A, Linrail.gmres, Linrail.krylov))
+        reason = once(matrix, B).report.device_reason
+        @test reason == reason_of(plan(matrix; expected_columns = 4))
+        @test reason == once(matrix, im * B[:, 1:2]).report.device_reason
+        @test reason != reason_of(plan(matrix))
+        @test_throws ArgumentError plan(matrix; expected_columns = -1)
+    end
+end

@@ -41,3 +41,5 @@ function reference_r(A)
     R = qr(Matrix{ComplexF64}(A)).R
     return Diagonal(conj(sign.(diag(R)))) * R
 end
+
+reason_of(plan) = Linrail.report(plan).device_reason

@@ -41,3 +41,10 @@ end
     linked = [i in found.indices[:, j] || j in found.indices[:, i] for i in 1:25, j in 1:25]
     @test (graph .> 0) == linked
 end
+
+@testset "one call expects its own queries" begin
+    X = randn(40, 3)
+    reason = Linrail.knn(X, 2; queries = X[1:5, :]).report.device_reason
+    @test reason == reason_of(Linrail.knn_plan(X; expected_queries = 5))
+    @test reason != reason_of(Linrail.knn_plan(X))
+end

@@ -11,7 +11,7 @@ from ._arrays import NUMPY, Array, Matrix
 from ._libraries import adopted_by
 from ._library import lib
 from ._operator import Inverse
-from ._options import Settings, choice, operation, positive
+from ._options import Settings, choice, count, operation, positive
 from ._plan import WORK_PER_ENTRY, Plan
 from ._report import Report
 from ._session import Session
@@ -57,6 +57,7 @@ class Factorization(Plan, Inverse):
         condition: bool = True,
         inertia: bool = False,
         analyze_only: bool = False,
+        expected_columns: int | None = None,
         dtype: Any = None,
         **settings: Unpack[Settings],
     ) -> None:
@@ -72,6 +73,7 @@ class Factorization(Plan, Inverse):
             want_inertia=bool(inertia),
             pivoting=choice("pivoting", pivoting, _PIVOTINGS),
             factor_precision=choice("factor_precision", factor_precision, _PRECISIONS),
+            expected_columns=count("expected_columns", expected_columns, 2**62),
         )
         self._index_type = matrix.arrays.dtype(matrix.indices)
         self._pattern = Pattern(matrix, self._is_reusable)

@@ -68,9 +68,11 @@ class KNNPlan(Plan):
         *,
         metric: Literal["euclidean", "cosine"] = "euclidean",
         screening: bool = True,
+        expected_queries: int | None = None,
         **settings: Unpack[Settings],
     ) -> None:
-        options = c.KnnOptions(choice("metric", metric, _METRICS), not screening)
+        queries = count("expected_queries", expected_queries, 2**62)
+        options = c.KnnOptions(choice("metric", metric, _METRICS), not screening, queries)
         self._session = Session("knn", settings, library_of(X).gpu)
         self._session.create_plan(options)
         self.fit(X)
@@ -108,6 +110,8 @@ def knn(
 
     The options are those of `KNNPlan`.
     """
+    if queries is not None:
+        options.setdefault("expected_queries", max(1, matrix_shape("queries", queries)[0]))
     with KNNPlan(X, **on_gpu_of(options, X, queries)) as plan:
         return plan.search(k, queries)
 

@@ -62,6 +62,7 @@ class KrylovSolver(Plan):
         smoother_degree: int | None = None,
         block_size: int | None = None,
         near_null_space: Array | None = None,
+        expected_columns: int | None = None,
         dtype: Any = None,
         like: Array | None = None,
         **settings: Unpack[Settings],
@@ -80,6 +81,7 @@ class KrylovSolver(Plan):
             smoother=choice("smoother", smoother, _SMOOTHERS),
             smoother_degree=count("smoother_degree", smoother_degree),
             block_size=count("block_size", block_size),
+            expected_columns=count("expected_columns", expected_columns, 2**62),
         )
         matrix = None if is_operator(A) else SparseInput("A", A, dtype, symmetry=symmetry)
         arrays = library_of(A if like is None else like)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ from ._dense import Input, Output, dtype_of
 from ._errors import BreakdownError, InaccurateError, NotConvergedError
 from ._libraries import on_gpu_of
 from ._report import Report
+from ._sparse import shape_of
 
 
 def right_hand_side(b: Array, rows: int, dtype: Any) -> Input:
@@ -29,5 +31,6 @@ def solution(x: Output, solve: Callable[[], Report]) -> Array:
 
 
 def for_one_call(A: Matrix, b: Array, options: dict[str, Any]) -> dict[str, Any]:
-    """A plan's options, with the type and the GPU that `b` calls for too."""
-    return on_gpu_of({"dtype": dtype_of(b), **options}, A, b)
+    """A plan's options, with the type, the columns and the GPU that `b` calls for too."""
+    implied = {"dtype": dtype_of(b), "expected_columns": math.prod(shape_of(b)[1:]) or None}
+    return on_gpu_of(implied | options, A, b)

@@ -9,7 +9,7 @@ from ._arrays import Array, Arrays, Matrix
 from ._dense import COLUMN_MAJOR, Output
 from ._library import lib
 from ._operator import Inverse
-from ._options import Settings, operation
+from ._options import Settings, count, operation
 from ._plan import Plan
 from ._report import Report
 from ._session import Session
@@ -38,9 +38,11 @@ class TriangularSolver(Plan, Inverse):
         *,
         unit_diagonal: bool = False,
         asynchronous: bool = False,
+        expected_columns: int | None = None,
         dtype: Any = None,
         **settings: Unpack[Settings],
     ) -> None:
+        columns = count("expected_columns", expected_columns, 2**62)
         matrix = SparseInput("A", A, dtype)
         Inverse.__init__(self, matrix.dtype, matrix.shape)
         handle, stream = matrix.arrays.stream() if asynchronous else (0, None)
@@ -54,7 +56,9 @@ class TriangularSolver(Plan, Inverse):
         )
         self._session.kept.append(stream)
         triangle = 0 if lower is None else 1 if lower else 2
-        options = c.TriangularOptions(triangle, bool(unit_diagonal), is_asynchronous)
+        options = c.TriangularOptions(
+            triangle, bool(unit_diagonal), is_asynchronous, expected_columns=columns
+        )
         self._session.create_plan(options)
         self._session.call(lib.linrail_triangular_analyze, matrix.view, work=self._work)
 

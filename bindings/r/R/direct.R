@@ -14,7 +14,7 @@ as_permutation <- function(order, rows) {
 direct_plan <- function(a, method = "auto", ordering = "auto", permutation = NULL,
                         pivoting = "auto", factor_precision = "auto", max_backward_error = NULL,
                         refine = TRUE, check = TRUE, condition = TRUE, inertia = FALSE,
-                        precision = "double", device = "auto") {
+                        expected_columns = NULL, precision = "double", device = "auto") {
   options <- list(
     method = as_code(method, c("auto", "cholesky", "ldl", "lu")),
     ordering = as_code(ordering, c("auto", "natural", NA, "amd", "nd")),
@@ -25,7 +25,8 @@ direct_plan <- function(a, method = "auto", ordering = "auto", permutation = NUL
     skip_check = !as_flag(check),
     skip_condition = !as_flag(condition),
     want_inertia = as_flag(inertia),
-    factor_precision = as_code(factor_precision, c("auto", "double", "single"))
+    factor_precision = as_code(factor_precision, c("auto", "double", "single")),
+    expected_columns = as_count(expected_columns)
   )
   new_solver("direct", a, options, precision, device)
 }
@@ -41,7 +42,7 @@ lr_factorize <- function(a, ...) {
 }
 
 lr_solve <- function(a, b, transpose = FALSE, ...) {
-  using(lr_factorize(a, ...), solve_square, b, transpose)
+  using(lr_factorize(a, ..., expected_columns = count_columns(a, b)), solve_square, b, transpose)
 }
 
 solve.linrail_direct <- function(a, b, transpose = FALSE, ...) {
@@ -61,18 +62,19 @@ lr_permutation <- function(plan) {
   .Call(C_direct_permutation, plan, plan$shape[1]) + 1L
 }
 
-lr_triangular <- function(a, triangle = "auto", unit_diagonal = FALSE, precision = "double",
-                          device = "auto") {
+lr_triangular <- function(a, triangle = "auto", unit_diagonal = FALSE, expected_columns = NULL,
+                          precision = "double", device = "auto") {
   options <- list(
     triangle = as_code(triangle, c("auto", "lower", "upper")),
-    unit_diagonal = as_flag(unit_diagonal)
+    unit_diagonal = as_flag(unit_diagonal),
+    expected_columns = as_count(expected_columns)
   )
   a <- sparse_operand(a, "a")
   filled(new_solver("triangular", a, options, precision, device), update_solver, a)
 }
 
 lr_trisolve <- function(a, b, transpose = FALSE, ...) {
-  using(lr_triangular(a, ...), solve_square, b, transpose)
+  using(lr_triangular(a, ..., expected_columns = count_columns(a, b)), solve_square, b, transpose)
 }
 
 solve.linrail_triangular <- solve.linrail_direct

@@ -5,10 +5,12 @@ fit_knn <- function(plan, x) {
   remember_shape(plan, x)
 }
 
-lr_knn_plan <- function(x, metric = "euclidean", screening = TRUE, device = "auto") {
+lr_knn_plan <- function(x, metric = "euclidean", screening = TRUE, expected_queries = NULL,
+                        device = "auto") {
   options <- list(
     metric = as_code(metric, c("euclidean", "cosine")),
-    skip_screening = !as_flag(screening)
+    skip_screening = !as_flag(screening),
+    expected_queries = as_count(expected_queries)
   )
   x <- rows_operand(x, "x")
   filled(new_plan("knn_plan", options, device), fit_knn, x)
@@ -32,7 +34,8 @@ predict.linrail_knn_plan <- function(object, newdata = NULL, k = 15, ...) {
 }
 
 lr_knn <- function(x, k = 15, queries = NULL, ...) {
-  using(lr_knn_plan(x, ...), predict, queries, k)
+  count <- if (!is.null(queries)) max(1, NROW(queries))
+  using(lr_knn_plan(x, ..., expected_queries = count), predict, queries, k)
 }
 
 is_neighbor_list <- function(x) {

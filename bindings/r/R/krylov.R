@@ -59,7 +59,7 @@ krylov_device <- function(device, factors) {
 
 lr_krylov <- function(a, method = "auto", preconditioner = "auto", rtol = NULL, atol = NULL,
                       maxiter = NULL, restart = NULL, ..., n = NULL, complex = FALSE,
-                      precision = "double", device = "auto") {
+                      expected_columns = NULL, precision = "double", device = "auto") {
   operand <- if (is.function(a)) operator_operand(n, complex) else sparse_operand(a, "a")
   operand$values <- as_storage(operand$values, as_flag(complex))
   complex <- is.complex(operand$values)
@@ -68,7 +68,8 @@ lr_krylov <- function(a, method = "auto", preconditioner = "auto", rtol = NULL, 
     rtol = as_positive(rtol),
     atol = as_positive(atol),
     maxiter = as_count(maxiter),
-    restart = as_count(restart)
+    restart = as_count(restart),
+    expected_columns = as_count(expected_columns)
   )
   options <- c(options, preconditioner_options(preconditioner), amg_options(complex, ...))
   plan <- new_solver(
@@ -83,7 +84,10 @@ lr_krylov <- function(a, method = "auto", preconditioner = "auto", rtol = NULL, 
 }
 
 lr_iterate <- function(a, b, x0 = NULL, ...) {
-  plan <- lr_krylov(a, ..., n = NROW(b), complex = is.complex(b))
+  plan <- lr_krylov(
+    a, ...,
+    n = NROW(b), complex = is.complex(b), expected_columns = max(1, NCOL(b))
+  )
   using(plan, solve, b, x0)
 }
 

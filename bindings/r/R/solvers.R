@@ -31,6 +31,12 @@ new_solver <- function(kind, a, options, precision, device, ...) {
   new_plan(kind, options, device, scalar, shape = a$dim, ...)
 }
 
+# To a real plan a complex column is two.
+count_columns <- function(a, b) {
+  has_parts <- is.complex(b) && !is.complex(a) && !inherits(a, "linrail_complex")
+  max(1, NCOL(b) * (1 + has_parts))
+}
+
 side_by_side <- function(operand) {
   if (!is.null(operand)) {
     list(values = c(Re(operand$values), Im(operand$values)), dim = operand$dim * 1:2)

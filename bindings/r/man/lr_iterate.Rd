@@ -12,7 +12,7 @@ Preconditioned Krylov methods. An error of class \code{linrail_not_converged} ho
 lr_iterate(a, b, x0 = NULL, ...)
 lr_krylov(a, method = "auto", preconditioner = "auto", rtol = NULL, atol = NULL,
           maxiter = NULL, restart = NULL, ..., n = NULL, complex = FALSE,
-          precision = "double", device = "auto")
+          expected_columns = NULL, precision = "double", device = "auto")
 \method{solve}{linrail_krylov}(a, b, x0 = NULL, ...)
 lr_precondition(plan, b)
 }
@@ -34,6 +34,8 @@ lr_precondition(plan, b)
   \item{maxiter, restart}{By default 20,000, and 40 for GMRES.}
   \item{n, complex}{The rows of an operator, and whether it is complex. \code{lr_iterate} takes both from
     \code{b}.}
+  \item{expected_columns}{The right-hand sides of all a plan's solves, for which \code{"auto"} chooses the
+    device; by default 1. \code{lr_iterate} takes it from \code{b}.}
   \item{precision}{\code{"double"} or \code{"single"}.}
   \item{device}{\code{"auto"}, \code{"cpu"}, \code{"cuda"} or an \code{\link{lr_device}}.}
   \item{plan}{A plan.}

@@ -9,7 +9,8 @@ Neighbors by distance and then by position, and the graph that UMAP makes of the
 }
 \usage{
 lr_knn(x, k = 15, queries = NULL, ...)
-lr_knn_plan(x, metric = "euclidean", screening = TRUE, device = "auto")
+lr_knn_plan(x, metric = "euclidean", screening = TRUE, expected_queries = NULL,
+            device = "auto")
 \method{predict}{linrail_knn_plan}(object, newdata = NULL, k = 15, ...)
 lr_graph(neighbors, device = "auto")
 }
@@ -20,6 +21,8 @@ lr_graph(neighbors, device = "auto")
   \item{...}{For \code{lr_knn_plan}.}
   \item{metric}{\code{"euclidean"} or \code{"cosine"}.}
   \item{screening}{\code{FALSE} computes every distance, to the same result.}
+  \item{expected_queries}{Those of all a plan's searches, for which \code{"auto"} chooses the device; by default
+    as many as the points. \code{lr_knn} takes it from \code{queries}.}
   \item{device}{\code{"auto"}, \code{"cpu"}, \code{"cuda"} or an \code{\link{lr_device}}.}
   \item{object}{A plan.}
   \item{neighbors}{The points' own neighbors.}

@@ -38,6 +38,8 @@ lr_complex(real, imaginary)
   \item{\code{refine}, \code{check}, \code{condition}}{\code{FALSE} skips refinement, that and the
     check of the residual, or the condition estimate.}
   \item{\code{inertia}}{\code{TRUE} makes sure of a Hermitian matrix's inertia.}
+  \item{\code{expected_columns}}{The right-hand sides of all a plan's solves, for which \code{"auto"} chooses the
+    device; by default 1. \code{lr_solve} takes it from \code{b}.}
   \item{\code{precision}}{\code{"double"} or \code{"single"}.}
   \item{\code{factor_precision}}{\code{"single"} factors in single precision, and refines to \code{precision}.}
   \item{\code{device}}{See \code{\link{lr_device}}. Factors that a GPU has no room for are kept in host

@@ -8,8 +8,8 @@ Substitution with a triangular matrix or its transpose, in one call or through a
 }
 \usage{
 lr_trisolve(a, b, transpose = FALSE, ...)
-lr_triangular(a, triangle = "auto", unit_diagonal = FALSE, precision = "double",
-              device = "auto")
+lr_triangular(a, triangle = "auto", unit_diagonal = FALSE, expected_columns = NULL,
+              precision = "double", device = "auto")
 \method{solve}{linrail_triangular}(a, b, transpose = FALSE, ...)
 }
 \arguments{
@@ -19,6 +19,8 @@ lr_triangular(a, triangle = "auto", unit_diagonal = FALSE, precision = "double",
   \item{...}{For \code{lr_triangular}.}
   \item{triangle}{\code{"lower"} or \code{"upper"} leaves the other out; \code{"auto"} refuses entries in both.}
   \item{unit_diagonal}{Whether to take the diagonal as 1.}
+  \item{expected_columns}{The right-hand sides of all a plan's solves, for which \code{"auto"} chooses the
+    device; by default 1. \code{lr_trisolve} takes it from \code{b}.}
   \item{precision}{\code{"double"} or \code{"single"}.}
   \item{device}{\code{"auto"}, \code{"cpu"}, \code{"cuda"} or an \code{\link{lr_device}}.}
 }

@@ -65,14 +65,16 @@ static linrail_status create_direct(handle *plan, SEXP given) {
         .skip_condition = code_in(given, "skip_condition"),
         .want_inertia = code_in(given, "want_inertia"),
         .pivoting = code_in(given, "pivoting"),
-        .factor_precision = code_in(given, "factor_precision")};
+        .factor_precision = code_in(given, "factor_precision"),
+        .expected_columns = count_in(given, "expected_columns")};
     return linrail_direct_create(plan->context, &options, &plan->direct);
 }
 
 static linrail_status create_triangular(handle *plan, SEXP given) {
     linrail_triangular_options options = {.struct_size = sizeof options,
                                           .triangle = code_in(given, "triangle"),
-                                          .unit_diagonal = code_in(given, "unit_diagonal")};
+                                          .unit_diagonal = code_in(given, "unit_diagonal"),
+                                          .expected_columns = count_in(given, "expected_columns")};
     return linrail_triangular_create(plan->context, &options, &plan->triangular);
 }
 
@@ -88,7 +90,8 @@ static linrail_status create_krylov(handle *plan, SEXP given) {
                                       .preconditioner_data = plan,
                                       .smoother = code_in(given, "smoother"),
                                       .smoother_degree = code_in(given, "smoother_degree"),
-                                      .block_size = code_in(given, "block_size")};
+                                      .block_size = code_in(given, "block_size"),
+                                      .expected_columns = count_in(given, "expected_columns")};
     if (code_in(given, "has_callback"))
         options.apply_preconditioner = apply_preconditioner;
     if (element(given, "factors") != R_NilValue) {
@@ -126,7 +129,8 @@ static linrail_status create_pca(handle *plan, SEXP given) {
 static linrail_status create_knn(handle *plan, SEXP given) {
     linrail_knn_options options = {.struct_size = sizeof options,
                                    .metric = code_in(given, "metric"),
-                                   .skip_screening = code_in(given, "skip_screening")};
+                                   .skip_screening = code_in(given, "skip_screening"),
+                                   .expected_queries = count_in(given, "expected_queries")};
     return linrail_knn_create(plan->context, &options, &plan->knn);
 }
 
