@@ -29,7 +29,8 @@ $(OUT)/fuzz_lzf: $(OUT)/tests/fuzz/fuzz_lzf.o $(PLUGIN)
 # The plug-in is linked, since libFuzzer follows only what is loaded before it starts.
 $(OUT)/fuzz_hdf5: $(call objects,$(wildcard tests/fuzz/h5/*.c)) $(PLUGIN)
 
-$(OUT)/fuzz_%: $(OUT)/tests/fuzz/fuzz_%.o $(SHARED)
+# Any input may start like an HDF5 file, and then needs the plug-in.
+$(OUT)/fuzz_%: $(OUT)/tests/fuzz/fuzz_%.o $(SHARED) | $(PLUGIN)
 	$(CLANG) $(FLAGS) -fsanitize=fuzzer -o $@ $^ $(CORE) $(LIBRARIES) -lamd -lcamd -lopenblas -lm
 
 -include $(shell find $(OUT) -name '*.d' 2>/dev/null)
