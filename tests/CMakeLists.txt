@@ -34,9 +34,10 @@ foreach(source ${programs})
     endif()
 endforeach()
 
-# It watches a GPU's free memory.
 if(TARGET linrail_cuda)
+    # It watches a GPU's free memory.
     set_tests_properties(faults.endurance PROPERTIES RUN_SERIAL ON)
+    add_subdirectory(kernels)
 endif()
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)

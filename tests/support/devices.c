@@ -58,6 +58,7 @@ static int run_group(const char *name, struct CMUnitTest *tests, size_t count) {
         tests[test].setup_func = set_up;
         tests[test].teardown_func = tear_down;
     }
+    cmocka_set_test_filter(getenv("LINRAIL_TEST_CASE"));
     print_message("On %s:\n", name);
     return _cmocka_run_group_tests(name, tests, count, NULL, NULL) != 0;
 }

@@ -2,7 +2,7 @@
  * and fails if it leaves any of that context's memory in use.
  *
  * LINRAIL_TEST_DEVICE=cpu or cuda leaves the other device out. LINRAIL_REQUIRE_CUDA=1 makes a
- * missing GPU a failure. */
+ * missing GPU a failure. LINRAIL_TEST_CASE names the only tests to run, with * for any text. */
 #ifndef TESTS_SUPPORT_DEVICES_H
 #define TESTS_SUPPORT_DEVICES_H
 

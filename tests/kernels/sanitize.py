@@ -1,0 +1,101 @@
+"""Runs compute-sanitizer on a sample of every kernel: the cheapest test cases that launch them all.
+
+It fails if a tool objects, or if a kernel goes unchecked.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from census import ON_GPU, kernels_by_symbol, passed_cases, programs_in
+
+SECONDS_FOR_A_START = 0.5
+TIMED_OUT = 124
+
+
+def cheap_cover(cases, kernel_of, wanted):
+    """Greedy set cover. Gives cases, each with the symbols that it is there to check."""
+    wanted = set(wanted)
+
+    def symbols_of(case):
+        return {symbol for symbol in case.symbols if kernel_of.get(symbol) in wanted}
+
+    def worth(case):
+        return len(symbols_of(case)) / (SECONDS_FOR_A_START + case.cost)
+
+    cover = []
+    while worth(best := max(cases, key=worth)) > 0:
+        cover.append((best, symbols_of(best)))
+        wanted -= {kernel_of[symbol] for symbol in symbols_of(best)}
+    return cover
+
+
+def sanitize(tool, case, symbols, seconds):
+    # Tests provoke failures of CUDA's calls, and check what Linrail makes of them.
+    command = ["timeout", str(seconds), "compute-sanitizer", "--tool", tool]
+    command += ["--error-exitcode", "1", "--print-limit", "5", "--report-api-errors", "no"]
+    for symbol in symbols:
+        command += ["--kernel-name", f"kne={symbol}"]
+    return subprocess.run(
+        [*command, case.program],
+        env=os.environ | ON_GPU | {"LINRAIL_TEST_CASE": case.name},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+    )
+
+
+def is_clean_under(tool, cases, kernel_of, pool, seconds):
+    """A case that takes too long gives way to others."""
+    unchecked = set(kernel_of.values())
+    checked_symbols = set()
+    objections = 0
+    while cover := cheap_cover(cases, kernel_of, unchecked):
+        runs = [pool.submit(sanitize, tool, case, symbols, seconds) for case, symbols in cover]
+        for (case, symbols), run in zip(cover, runs, strict=True):
+            ended = run.result()
+            cases = [other for other in cases if other is not case]
+            if ended.returncode == TIMED_OUT:
+                print(f"{tool}: {case} took too long")
+                continue
+            if ended.returncode != 0 or f"OK ] {case.name}" not in ended.stdout:
+                print(f"{tool}: {case} FAILED\n{ended.stdout}")
+                objections += 1
+            checked_symbols |= symbols
+        unchecked -= {kernel_of[symbol] for symbol in checked_symbols}
+    kernels = len(set(kernel_of.values()))
+    print(
+        f"{tool}: {objections} failed runs; checked {kernels - len(unchecked)} of {kernels} "
+        f"kernels, in {len(checked_symbols)} of their {len(kernel_of)} instances",
+        *sorted(unchecked),
+        sep="\n  not checked: ",
+    )
+    return objections == 0 and not unchecked
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="a build folder with CUDA and the tests")
+    parser.add_argument("--tools", default="memcheck,synccheck,racecheck")
+    parser.add_argument("--seconds", type=int, default=60, help="the most for one program's run")
+    options = parser.parse_args()
+    build = options.build.resolve()
+    kernel_of = kernels_by_symbol(build / "lib/liblinrail_cuda.so")
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        programs = programs_in(build / "tests")
+        surveys = pool.map(lambda program: passed_cases(program, options.seconds), programs)
+        cases = [case for survey in surveys for case in survey]
+        if not any(case.symbols for case in cases):
+            sys.exit("No test launched a kernel. This needs a GPU, and a toolkit with CUPTI.")
+        verdicts = [
+            is_clean_under(tool, cases, kernel_of, pool, options.seconds)
+            for tool in options.tools.split(",")
+        ]
+    sys.exit(not all(verdicts))
+
+
+if __name__ == "__main__":
+    main()
