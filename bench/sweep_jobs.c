@@ -10,7 +10,9 @@ enum {
     K = 15,
     GENES = 10000,
     GENES_IN_A_CELL = 500,
-    CELL_TYPES = 12
+    CELL_TYPES = 12,
+    FEW_ROWS = 2000,
+    SMALL_GRID = 10000 /* points */
 };
 
 /* Touched, so that no job pays for the caller's pages. */
@@ -101,6 +103,14 @@ static void make_triangle(problem *made, int64_t size) {
     make_grid(made, size, 3, 0, true);
 }
 
+static void make_columns(problem *made, int64_t size) {
+    make_plane(made, SMALL_GRID);
+    free(made->dense.values);
+    free(made->output.values);
+    made->dense = noise(made->sparse.rows, size, LINRAIL_FLOAT64);
+    made->output = blank(made->sparse.rows, size, LINRAIL_FLOAT64);
+}
+
 static void make_qr(problem *made, int64_t rows, int64_t columns, linrail_scalar scalar) {
     made->dense = noise(rows, columns, scalar);
     made->output = blank(rows < columns ? rows : columns, columns, scalar);
@@ -138,8 +148,28 @@ static void make_table(problem *made, int64_t size) {
     make_observations(made, size, 400);
 }
 
+static void make_wide_table(problem *made, int64_t size) {
+    make_observations(made, FEW_ROWS / 8, size);
+}
+
 static void make_points(problem *made, int64_t size) {
     make_observations(made, size, COMPONENTS);
+}
+
+static void make_search(problem *made, int64_t points, int64_t queries) {
+    made->dense = noise(points, COMPONENTS, LINRAIL_FLOAT64);
+    made->queries = noise(queries, COMPONENTS, LINRAIL_FLOAT64);
+    made->dense.layout = LINRAIL_ROW_MAJOR;
+    made->queries.layout = LINRAIL_ROW_MAJOR;
+    make_outputs(made, queries);
+}
+
+static void make_many_queries(problem *made, int64_t size) {
+    make_search(made, FEW_ROWS, size);
+}
+
+static void make_few_queries(problem *made, int64_t size) {
+    make_search(made, size, FEW_ROWS / 20);
 }
 
 /* Each type of cell has some genes high. */
@@ -163,6 +193,11 @@ static void make_counts(problem *made, int64_t size) {
 
 static void make_selected_counts(problem *made, int64_t size) {
     make_some_counts(made, size, GENES / 5, GENES_IN_A_CELL / 5);
+}
+
+static void make_wide_counts(problem *made, int64_t size) {
+    const int64_t in_a_cell = GENES_IN_A_CELL / 5;
+    make_some_counts(made, FEW_ROWS, size - size % in_a_cell, in_a_cell);
 }
 
 /* Each point's neighbors are the next ones around a ring. */
@@ -189,14 +224,7 @@ static linrail_status run_gmres(linrail_context *context, const problem *given) 
 }
 
 static linrail_status run_triangular(linrail_context *context, const problem *given) {
-    linrail_triangular *plan = NULL;
-    linrail_status status = linrail_triangular_create(context, NULL, &plan);
-    if (status == LINRAIL_OK)
-        status = linrail_triangular_analyze(plan, &given->sparse);
-    if (status == LINRAIL_OK)
-        status = linrail_triangular_solve(plan, LINRAIL_PLAIN, &given->dense, &given->output);
-    linrail_triangular_destroy(plan);
-    return status;
+    return linrail_trisolve(context, NULL, &given->sparse, &given->dense, &given->output, NULL);
 }
 
 static linrail_status run_qr(linrail_context *context, const problem *given) {
@@ -217,6 +245,21 @@ static linrail_status run_pca(linrail_context *context, const problem *given) {
 static linrail_status run_knn(linrail_context *context, const problem *given) {
     linrail_rows rows = rows_of(given);
     return linrail_nearest_neighbors(context, NULL, &rows, &given->neighbors, NULL);
+}
+
+static linrail_status run_search(linrail_context *context, const problem *given) {
+    linrail_rows points = rows_of(given);
+    linrail_rows queries = {.struct_size = sizeof queries, .dense = &given->queries};
+    linrail_knn_options options = {.struct_size = sizeof options,
+                                   .expected_queries = given->queries.rows};
+    linrail_knn *plan = NULL;
+    linrail_status status = linrail_knn_create(context, &options, &plan);
+    if (status == LINRAIL_OK)
+        status = linrail_knn_fit(plan, &points);
+    if (status == LINRAIL_OK)
+        status = linrail_knn_search(plan, &queries, &given->neighbors);
+    linrail_knn_destroy(plan);
+    return status;
 }
 
 static linrail_status run_graph(linrail_context *context, const problem *given) {
@@ -246,8 +289,10 @@ const series *find_series(const char *name) {
         {"cholesky-2d", make_plane, run_direct},
         {"cholesky-3d", make_cube, run_direct},
         {"lu-3d", make_convection, run_direct},
+        {"cholesky-columns", make_columns, run_direct},
         {"cg-2d", make_plane, run_cg},
         {"cg-3d", make_cube, run_cg},
+        {"cg-columns", make_columns, run_cg},
         {"gmres-3d", make_convection, run_gmres},
         {"triangular", make_triangle, run_triangular},
         {"qr-tall", make_tall, run_qr},
@@ -255,7 +300,11 @@ const series *find_series(const char *name) {
         {"qr-square", make_square, run_qr},
         {"pca-dense", make_table, run_pca},
         {"pca-sparse", make_selected_counts, run_pca},
+        {"pca-wide-dense", make_wide_table, run_pca},
+        {"pca-wide-sparse", make_wide_counts, run_pca},
         {"knn", make_points, run_knn},
+        {"knn-many-queries", make_many_queries, run_search},
+        {"knn-few-queries", make_few_queries, run_search},
         {"graph", make_ring, run_graph},
         {"cells", make_counts, run_cells},
     };
@@ -270,6 +319,7 @@ void free_problem(problem *made) {
     free((void *)made->sparse.indices);
     free((void *)made->sparse.values);
     free(made->dense.values);
+    free(made->queries.values);
     free(made->output.values);
     free(made->neighbors.indices);
     free(made->neighbors.distances);

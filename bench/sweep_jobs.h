@@ -7,6 +7,7 @@
 typedef struct problem {
     linrail_sparse sparse;
     linrail_dense dense; /* the input, or the right-hand side */
+    linrail_dense queries;
     linrail_dense output;
     linrail_neighbors neighbors;
 } problem;
