@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "pca/cost.h"
 #include "slab/gather.h"
 #include "slab/output.h"
 
@@ -54,15 +55,15 @@ static linrail_status choose_device(linrail_cells *plan, const lr_input *input, 
     double components = (double)plan->applied.components;
     lr_job job = {.flops = 40 * entries,
                   .cpu_slowness = 2,
-                  .serial_flops = is_whole ? lr_pca_serial_flops(genes, components) : 0,
                   .memory_bytes = 700 * entries,
                   .input_bytes = 12 * entries,
                   .serial_steps = is_whole ? 8000 : 0,
                   .input_on_gpu = lr_input_is_on_gpu(input)};
-    if (is_whole)
-        job.flops +=
-            lr_pca_flops(cells, genes, entries * genes / (double)input->columns, components) +
-            lr_knn_flops(cells, cells, components) / 4;
+    if (is_whole) {
+        lr_pca_size selected = {cells, genes, entries * genes / (double)input->columns};
+        lr_add_pca_work(&job, selected, components);
+        job.flops += lr_knn_flops(cells, cells, components) / 4;
+    }
     return lr_journal_choose(&plan->journal, &job);
 }
 

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "pca/cost.h"
 #include "slab/columns.h"
 
 static const double DEFAULT_TOLERANCE = 1e-12;
@@ -35,24 +36,6 @@ linrail_status lr_count_components(linrail_context *context, int64_t wanted, int
                    wanted, rows, row_word, columns, column_word, most);
 }
 
-int64_t lr_pca_bytes(int64_t rows, int64_t columns, int64_t components) {
-    double panels = 8 * ((double)rows + 12 * (double)columns) * (double)components;
-    return (int64_t)fmin(panels, 0x1p60);
-}
-
-double lr_pca_flops(double rows, double columns, double entries, double components) {
-    const double usual_products = 16;
-    double vectors = usual_products * fmin(2 * components, columns);
-    return fmin(20 * entries * entries / rows, rows * columns * columns) +
-           vectors * fmin(2 * columns * columns, 16 * entries);
-}
-
-/* The eigensolver's small dense problems. */
-double lr_pca_serial_flops(double columns, double components) {
-    double block = fmin(2 * components, columns);
-    return 260 * block * block * block;
-}
-
 /* With half as much again for the work beside it. */
 static bool gram_fits(const lr_stream *stream) {
     return stream->columns <= LR_MOST_GRAM_COLUMNS &&
@@ -60,14 +43,10 @@ static bool gram_fits(const lr_stream *stream) {
                lr_account_room(lr_device_account(stream->device));
 }
 
-/* Products with few rows, or on the host with few entries, are cheaper than with the Gram matrix.
- */
 static bool operator_is_cheaper(const lr_stream *stream) {
-    const int64_t least_columns = 512;
-    int64_t terms = stream->entries + 4 * stream->rows;
-    return stream->is_kept && stream->columns > least_columns &&
-           (stream->has_dense_slabs || stream->device->is_host) &&
-           4 * terms < stream->columns * stream->columns;
+    lr_pca_size size = {(double)stream->rows, (double)stream->columns, (double)stream->entries};
+    return stream->is_kept && (stream->has_dense_slabs || stream->device->is_host) &&
+           lr_rows_beat_gram(size);
 }
 
 /* A pair of entries costs the host about as much as 40 flops in tiles, and a GPU as 30 bytes. */

@@ -13,8 +13,7 @@
 #include <linrail/pca.h>
 
 enum {
-    LR_DEFAULT_COMPONENTS = 50,
-    LR_MOST_GRAM_COLUMNS = 8192 /* that `auto` takes */
+    LR_DEFAULT_COMPONENTS = 50
 };
 
 /* Starts as zeros, and may be released at any time. */
@@ -47,11 +46,6 @@ linrail_status lr_check_pca_options(linrail_context *context, const linrail_pca_
 linrail_status lr_count_components(linrail_context *context, int64_t wanted, int64_t rows,
                                    const char *row_word, int64_t columns, const char *column_word,
                                    int64_t *components);
-
-/* What a fit takes beside its stream and any Gram matrix, roughly; and its flops. */
-int64_t lr_pca_bytes(int64_t rows, int64_t columns, int64_t components);
-double lr_pca_flops(double rows, double columns, double entries, double components);
-double lr_pca_serial_flops(double columns, double components);
 
 /* `options` has its components counted. A failure leaves the model released. */
 linrail_status lr_pca_fit(lr_pca *pca, lr_stream *stream, const linrail_pca_options *options,

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "backend/journal.h"
+#include "pca/cost.h"
 #include "pca/model.h"
 #include "slab/reader.h"
 #include "sparse/view.h"
@@ -42,14 +43,13 @@ void linrail_pca_destroy(linrail_pca *plan) {
 static linrail_status choose_device(linrail_pca *plan, const lr_input *input, int64_t components) {
     double entries = lr_input_entries(input);
     double score_bytes = 8 * (double)input->rows * (double)components;
-    lr_job job = {.flops = lr_pca_flops((double)input->rows, (double)input->columns, entries,
-                                        (double)components),
-                  .cpu_slowness = 2,
-                  .serial_flops = lr_pca_serial_flops((double)input->columns, (double)components),
+    lr_job job = {.cpu_slowness = 2,
                   .memory_bytes = 190 * entries + score_bytes,
                   .input_bytes = 12 * entries + score_bytes,
                   .serial_steps = 5000,
                   .input_on_gpu = lr_input_is_on_gpu(input)};
+    lr_pca_size size = {(double)input->rows, (double)input->columns, entries};
+    lr_add_pca_work(&job, size, (double)components);
     return lr_journal_choose(&plan->journal, &job);
 }
 

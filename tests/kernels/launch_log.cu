@@ -1,22 +1,26 @@
 /* Prints a line for each kernel that a program launches. CUDA's driver loads it if
  * CUDA_INJECTION64_PATH names it. */
 #include <cstdio>
+#include <cstring>
 #include <cupti.h>
+#include <initializer_list>
 
 static void CUPTIAPI print_launch(void *, CUpti_CallbackDomain, CUpti_CallbackId,
                                   const void *details) {
     auto call = static_cast<const CUpti_CallbackData *>(details);
-    if (call->callbackSite == CUPTI_API_ENTER && call->symbolName)
+    if (call->callbackSite != CUPTI_API_ENTER || !strstr(call->functionName, "LaunchKernel"))
+        return;
+    if (call->symbolName)
         printf("launch %s\n", call->symbolName);
 }
 
 extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
     CUpti_SubscriberHandle subscriber;
-    if (cuptiSubscribe(&subscriber, print_launch, nullptr) != CUPTI_SUCCESS)
-        return 0;
-    const CUpti_CallbackId calls[] = {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
-                                      CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx};
-    for (CUpti_CallbackId call : calls)
-        cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call);
-    return 1;
+    CUptiResult status = cuptiSubscribe(&subscriber, print_launch, nullptr);
+    for (auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API})
+        if (status == CUPTI_SUCCESS)
+            status = cuptiEnableDomain(1, subscriber, domain);
+    if (status != CUPTI_SUCCESS)
+        fprintf(stderr, "CUPTI failed with status %d\n", status);
+    return status == CUPTI_SUCCESS;
 }

@@ -84,12 +84,12 @@ def main():
     options = parser.parse_args()
     build = options.build.resolve()
     kernel_of = kernels_by_symbol(build / "lib/liblinrail_cuda.so")
+    if not any(case.symbols for case in passed_cases(build / "tests/knn.graph", options.seconds)):
+        sys.exit("No launch was seen. This needs a GPU, and CUPTI for tests/liblaunch_log.so.")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         programs = programs_in(build / "tests")
         surveys = pool.map(lambda program: passed_cases(program, options.seconds), programs)
         cases = [case for survey in surveys for case in survey]
-        if not any(case.symbols for case in cases):
-            sys.exit("No test launched a kernel. This needs a GPU, and a toolkit with CUPTI.")
         verdicts = [
             is_clean_under(tool, cases, kernel_of, pool, options.seconds)
             for tool in options.tools.split(",")
