@@ -103,12 +103,21 @@ static void make_triangle(problem *made, int64_t size) {
     make_grid(made, size, 3, 0, true);
 }
 
-static void make_columns(problem *made, int64_t size) {
-    make_plane(made, SMALL_GRID);
+static void widen_sides(problem *made, int64_t columns) {
     free(made->dense.values);
     free(made->output.values);
-    made->dense = noise(made->sparse.rows, size, LINRAIL_FLOAT64);
-    made->output = blank(made->sparse.rows, size, LINRAIL_FLOAT64);
+    made->dense = noise(made->sparse.rows, columns, LINRAIL_FLOAT64);
+    made->output = blank(made->sparse.rows, columns, LINRAIL_FLOAT64);
+}
+
+static void make_columns(problem *made, int64_t size) {
+    make_plane(made, SMALL_GRID);
+    widen_sides(made, size);
+}
+
+static void make_triangle_columns(problem *made, int64_t size) {
+    make_triangle(made, 10 * (int64_t)SMALL_GRID);
+    widen_sides(made, size);
 }
 
 static void make_qr(problem *made, int64_t rows, int64_t columns, linrail_scalar scalar) {
@@ -295,6 +304,7 @@ const series *find_series(const char *name) {
         {"cg-columns", make_columns, run_cg},
         {"gmres-3d", make_convection, run_gmres},
         {"triangular", make_triangle, run_triangular},
+        {"triangular-columns", make_triangle_columns, run_triangular},
         {"qr-tall", make_tall, run_qr},
         {"qr-wide", make_wide, run_qr},
         {"qr-square", make_square, run_qr},

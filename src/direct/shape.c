@@ -14,7 +14,9 @@ enum {
     CROSSINGS_OF_COLUMN = 5, /* B twice and X once; packing them on the host is worth two more */
     BLOCK_COLUMNS = 64,
     HYBRID_BLOCK_COLUMNS = 8,
-    STEPS_OF_BLOCK = 400 /* its launches and waits */
+    STEPS_OF_BLOCK = 400,         /* its launches and waits */
+    MOST_SERIAL_ROWS = 1 << 15,   /* of a column, for which the CPU's threads gain little */
+    SERIAL_FLOPS_OF_UNKNOWN = 220 /* what that adds for each of those rows */
 };
 
 static linrail_status eliminate(linrail_direct *plan, lr_pool *scratch, const lr_graph *graph,
@@ -77,6 +79,7 @@ static void add_further_columns(const linrail_direct *plan, lr_job *job) {
     double bytes = columns * plan->size * (double)linrail_scalar_size(plan->view.scalar);
     double passes = PASSES_OVER_COLUMN + (plan->options.skip_check ? 0 : PASSES_OF_CHECK);
     job->flops += columns * 2 * terms * lr_flop_weight(job->scalar);
+    job->serial_flops += columns * SERIAL_FLOPS_OF_UNKNOWN * fmin(plan->size, MOST_SERIAL_ROWS);
     job->memory_bytes += passes * bytes + blocks * terms * (double)linrail_scalar_size(job->scalar);
     job->input_bytes += CROSSINGS_OF_COLUMN * bytes;
     job->serial_steps += blocks * (2 * job->serial_steps + STEPS_OF_BLOCK);

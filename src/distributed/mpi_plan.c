@@ -1,6 +1,8 @@
 /* An MPI plan's life, and the one-call solve. */
 #include "distributed/mpi_plan.h"
 
+#include "sparse/operands.h"
+
 /* A given order is for rank 0 to declare. */
 static int32_t named_ordering(const linrail_direct_options *options) {
     return options->ordering == LINRAIL_ORDERING_GIVEN ? LINRAIL_ORDERING_AUTO : options->ordering;
@@ -152,14 +154,16 @@ linrail_status linrail_mpi_solve(linrail_context *context, MPI_Comm communicator
                                  int64_t first_row, const linrail_dense *b, const linrail_dense *x,
                                  linrail_direct_result *result) {
     linrail_mpi_direct *plan = NULL;
+    if (context)
+        lr_drop_passing_warnings(&context->ledger);
     linrail_status status = linrail_mpi_direct_create(context, communicator, options, &plan);
     if (!plan)
         return status;
+    if (plan->direct)
+        plan->direct->options.expected_columns = lr_columns_claimed(b);
     status = solve_once(plan, a, first_row, b, x, result);
     linrail_mpi_direct_get_result(plan, result);
-    const lr_ledger *ledger = &plan->report.flat.ledger;
-    for (int32_t warning = 0; warning < ledger->warning_count; warning++)
-        lr_warn(&context->ledger, "%s", ledger->warnings[warning]);
+    lr_pass_warnings(&context->ledger, &plan->report.flat.ledger);
     linrail_mpi_direct_destroy(plan);
     return status;
 }

@@ -124,7 +124,7 @@ static linrail_status take_points(lr_knn *search, lr_reader *reader) {
 
 /* Queries are read as the points are, and each one's neighbors must be selected and returned. */
 static void add_queries(double queries, double entries, lr_job *job) {
-    const double flops_of_selection = 160e3;
+    const double flops_of_selection = 240e3;
     job->flops += flops_of_selection * queries;
     job->memory_bytes += 40 * entries;
     job->input_bytes += 8 * entries;

@@ -11,12 +11,12 @@ enum {
     GENERAL_PRODUCTS = 350,
     STEPS_OF_COLUMN = 2000,         /* the launches and waits of a hundred iterations */
     LEAST_THREADED_ROWS = 1 << 15,  /* below which the CPU iterates mostly on one core */
-    SERIAL_FLOPS_OF_UNKNOWN = 10000 /* what that adds to a column, for each row */
+    SERIAL_FLOPS_OF_UNKNOWN = 70000 /* what that adds to a column, for each row */
 };
 
 /* Columns are solved one by one. Beyond the first they need no set-up, and no trials. */
 static void add_further_columns(const linrail_krylov *plan, lr_job *job) {
-    const double share_of_first = 0.25;
+    const double share_of_first = 0.5;
     double columns = fmax(0, (double)plan->options.expected_columns - 1);
     double serial_rows = plan->view.rows < LEAST_THREADED_ROWS ? (double)plan->view.rows : 0;
     job->memory_bytes += columns * share_of_first * job->memory_bytes;

@@ -3,6 +3,7 @@
 
 #include "backend/choice.h"
 #include "backend/devices.h"
+#include "pca/cost.h"
 #include "support/iterative.h"
 #include "support/neighbors.h"
 #include "support/solver.h"
@@ -152,7 +153,7 @@ static void many_columns_repay_the_start_of_a_gpu(void **state) {
     model a = cubic_mesh_model(LINRAIL_FLOAT64, 30);
     linrail_context *context = machine_with(NULL);
     for (size_t kind = 0; kind < LR_COUNT(SOLVERS); kind++)
-        assert_false(is_on_gpu(SOLVERS[kind](context, a, 10)));
+        assert_false(is_on_gpu(SOLVERS[kind](context, a, 3)));
     assert_false(context->devices->gpu_tried);
     assert_true(is_on_gpu(direct_choice(machine_with(NULL), a, 10000)));
     assert_true(is_on_gpu(krylov_choice(machine_with(NULL), a, 100)));
@@ -162,7 +163,7 @@ static void many_columns_repay_the_start_of_a_gpu(void **state) {
 static void many_short_columns_stay_on_the_cpu(void **state) {
     (void)state;
     linrail_context *context = machine_with(&SERVER_CARD);
-    model a = square_mesh_model(LINRAIL_FLOAT64, 20);
+    model a = square_mesh_model(LINRAIL_FLOAT64, 15);
     for (size_t kind = 0; kind < LR_COUNT(SOLVERS); kind++)
         assert_false(is_on_gpu(SOLVERS[kind](context, a, INT64_MAX)));
     a = cubic_mesh_model(LINRAIL_FLOAT64, 25);
@@ -207,7 +208,7 @@ static void one_call_counts_its_own_columns(void **state) {
     const struct {
         int32_t side;
         bool gpu_takes_many;
-    } cases[] = {{28, true}, {20, false}, {54, false}};
+    } cases[] = {{28, true}, {17, true}, {54, false}};
     for (size_t kind = 0; kind < LR_COUNT(SOLVERS); kind++) {
         model a = square_mesh_model(LINRAIL_FLOAT64, cases[kind].side);
         assert_int_equal(gpu_takes_one_call(kind, a, 1), !cases[kind].gpu_takes_many);
@@ -233,6 +234,21 @@ static void neighbors_are_priced_by_their_queries(void **state) {
     assert_true(gpu_searches(machine_with(&SERVER_CARD), 1000, 100000));
 }
 
+static bool cold_gpu_finds_components(double rows, double columns, double entries) {
+    lr_job job = {.cpu_slowness = 2};
+    lr_add_pca_work(&job, (lr_pca_size){rows, columns, entries}, 50);
+    return gpu_gets(NULL, job);
+}
+
+/* Sixteen cores take about 0.13 s for the narrower of a pair, and over 0.8 s for the wider. */
+static void wide_matrices_are_priced_by_their_columns(void **state) {
+    (void)state;
+    assert_false(cold_gpu_finds_components(2000, 9000, 2e5));
+    assert_true(cold_gpu_finds_components(2000, 81000, 2e5));
+    assert_false(cold_gpu_finds_components(250, 7000, 250 * 7000));
+    assert_true(cold_gpu_finds_components(250, 81000, 250 * 81000));
+}
+
 int main(void) {
     struct CMUnitTest tests[] = {
         cmocka_unit_test(a_weak_card_gets_arithmetic_in_float32_alone),
@@ -245,6 +261,7 @@ int main(void) {
         cmocka_unit_test(many_short_columns_stay_on_the_cpu),
         cmocka_unit_test(one_call_counts_its_own_columns),
         cmocka_unit_test(neighbors_are_priced_by_their_queries),
+        cmocka_unit_test(wide_matrices_are_priced_by_their_columns),
     };
     return RUN_ON_GPU(tests);
 }

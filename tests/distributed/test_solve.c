@@ -183,6 +183,30 @@ static void one_call_solves_a_csc_matrix_on_rank_0_in_place(void **state) {
     check_groups(*state, check_one_call);
 }
 
+/* After one call with [1 1; 1 1 + gap]. */
+static int32_t warnings_of_solving(const group *ranks, double gap) {
+    model a = with_constants(dense_model(LINRAIL_FLOAT64, 2), 1, 1);
+    put_entry(&a, 1, 1, 1 + gap);
+    mpi_solver s = {.ranks = *ranks};
+    respread(&s, a, ALL_ON_ROOT, (sparse_form){0});
+    block b = random_block(&a, 1);
+    block part = own_rows(&s, &b);
+    linrail_dense x = dense_view(ranks->context, &part, (dense_form){0});
+    assert_ok(ranks->context, linrail_mpi_solve(ranks->context, ranks->communicator, NULL, &s.view,
+                                                0, &x, &x, NULL));
+    return report_of_context(ranks->context).warning_count;
+}
+
+static void check_latest_warnings(const group *ranks) {
+    int32_t before = warnings_of_solving(ranks, 1);
+    assert_int_equal(warnings_of_solving(ranks, 0x1p-49), before + 1);
+    assert_int_equal(warnings_of_solving(ranks, 1), before);
+}
+
+static void one_call_drops_the_warnings_of_the_last(void **state) {
+    check_groups(*state, check_latest_warnings);
+}
+
 static void check_report(const group *ranks) {
     model a = cubic_mesh_model(LINRAIL_FLOAT64, 12);
     mpi_solver s = new_spread(ranks, a, EVEN_SPLIT, (sparse_form){0}, DEFAULTS);
@@ -244,6 +268,7 @@ int main(void) {
         cmocka_unit_test(the_analysis_uses_values_if_all_ranks_have_them),
         cmocka_unit_test(an_order_has_the_type_and_base_of_the_blocks),
         cmocka_unit_test(one_call_solves_a_csc_matrix_on_rank_0_in_place),
+        cmocka_unit_test(one_call_drops_the_warnings_of_the_last),
         cmocka_unit_test(delayed_pivoting_says_that_it_runs_on_one_rank),
         cmocka_unit_test(all_ranks_have_one_report_that_lists_them),
     };

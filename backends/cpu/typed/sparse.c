@@ -1,3 +1,4 @@
+/* The checks, scalings and residuals of a sparse matrix, by rows. */
 #include "backend/sparse_kernels.h"
 #include "base/context.h"
 #include "typed/scalar.h"
