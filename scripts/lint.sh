@@ -49,7 +49,9 @@ check shellcheck '*.sh' .ci/run bindings/r/{configure,cleanup} -- shellcheck
 check "ruff check" '*.py' -- "$tools/bin/ruff" check --quiet
 check "ruff format" '*.py' -- "$tools/bin/ruff" format --quiet --diff
 check mypy '*.py' ':!tests/' -- "$tools/bin/mypy"
-check clang-tidy '*.c' ':!bindings/' ':!bench/' -- tidy
+elsewhere=(':!bindings/' ':!bench/')
+grep -q launch_log.c "$build/compile_commands.json" || elsewhere+=(':!tests/kernels/') # needs CUPTI
+check clang-tidy '*.c' "${elsewhere[@]}" -- tidy
 check "clang-tidy outside CMake" 'bindings/*.c' 'bench/*.c' ':!bench/mpi_direct.c' -- tidy_alone
 check "clang-tidy of the MPI benchmark" bench/mpi_direct.c -- tidy
 

@@ -10,6 +10,7 @@ from pathlib import Path
 ON_GPU = {"LINRAIL_TEST_DEVICE": "cuda", "OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
 # The other areas launch nothing, or break the device on purpose.
 AREAS = ["base", "cells", "direct", "eigen", "knn", "krylov", "pca", "qr", "slab", "triangular"]
+TIMED_OUT = 124
 SECONDS_FOR_A_LAUNCH = 1e-4  # under a sanitizer
 TEMPLATE_VALUES = re.compile(r"\b(Complex<\w+>|float|double|int|short|true|false|\d+)(?!\w)")
 SCOPES = re.compile(r"\s|\(anonymous namespace\)::|_INTERNAL_\w+::")
@@ -50,13 +51,14 @@ def passed_cases(program, seconds):
     """Those that pass within the time, each with what it launched."""
     log = {"CUDA_INJECTION64_PATH": str(program.parent / "liblaunch_log.so")}
     cases = []
+    remarks = []
     case = start = Case(program, "")  # opening the device comes before any case
     began = time.monotonic()
     with subprocess.Popen(
         ["timeout", str(seconds), program],
         env=os.environ | ON_GPU | log,
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+        stderr=subprocess.STDOUT,
         errors="replace",
     ) as process:
         for line in process.stdout:
@@ -69,4 +71,8 @@ def passed_cases(program, seconds):
             elif line.startswith("[       OK ]"):
                 case.cost += time.monotonic() - began
                 cases.append(case)
+            else:
+                remarks.append(line)
+    if process.returncode not in (0, TIMED_OUT):
+        print(f"{program.name} failed:\n{''.join(remarks)}")
     return cases

@@ -5,15 +5,17 @@ It fails if a tool objects, or if a kernel goes unchecked.
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from census import ON_GPU, kernels_by_symbol, passed_cases, programs_in
+from census import ON_GPU, TIMED_OUT, kernels_by_symbol, passed_cases, programs_in
 
 SECONDS_FOR_A_START = 0.5
-TIMED_OUT = 124
+MOST_ROUNDS = 3
+FINDING = re.compile(r"(?m)^=====.* at .*0x")  # each names its place in a kernel
 
 
 def cheap_cover(cases, kernel_of, wanted):
@@ -37,6 +39,7 @@ def sanitize(tool, case, symbols, seconds):
     # Tests provoke failures of CUDA's calls, and check what Linrail makes of them.
     command = ["timeout", str(seconds), "compute-sanitizer", "--tool", tool]
     command += ["--error-exitcode", "1", "--print-limit", "5", "--report-api-errors", "no"]
+    command += ["--max-connections", str(4 * os.cpu_count())]
     for symbol in symbols:
         command += ["--kernel-name", f"kne={symbol}"]
     return subprocess.run(
@@ -53,12 +56,13 @@ def is_clean_under(tool, cases, kernel_of, pool, seconds):
     unchecked = set(kernel_of.values())
     checked_symbols = set()
     objections = 0
-    while cover := cheap_cover(cases, kernel_of, unchecked):
+    for _ in range(MOST_ROUNDS):
+        cover = cheap_cover(cases, kernel_of, unchecked)
         runs = [pool.submit(sanitize, tool, case, symbols, seconds) for case, symbols in cover]
         for (case, symbols), run in zip(cover, runs, strict=True):
             ended = run.result()
             cases = [other for other in cases if other is not case]
-            if ended.returncode == TIMED_OUT:
+            if ended.returncode == TIMED_OUT and not FINDING.search(ended.stdout):
                 print(f"{tool}: {case} took too long")
                 continue
             if ended.returncode != 0 or f"OK ] {case.name}" not in ended.stdout:
@@ -82,6 +86,7 @@ def main():
     parser.add_argument("--tools", default="memcheck,synccheck,racecheck")
     parser.add_argument("--seconds", type=int, default=60, help="the most for one program's run")
     options = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
     build = options.build.resolve()
     kernel_of = kernels_by_symbol(build / "lib/liblinrail_cuda.so")
     if not any(case.symbols for case in passed_cases(build / "tests/knn.graph", options.seconds)):
