@@ -19,6 +19,10 @@ target_link_libraries(linrail_test_support PUBLIC
 # Each AREA/test_NAME.c is one program, and the test AREA.NAME.
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
 list(FILTER programs EXCLUDE REGEX "^distributed/")
+# Under sanitizers these two take a minute each, for kernels that smaller problems reach too.
+if(LINRAIL_SANITIZE)
+    list(REMOVE_ITEM programs direct/test_collection.c krylov/test_collection.c)
+endif()
 foreach(source ${programs})
     string(REGEX REPLACE "(.*)/test_(.*)\\.c" "\\1.\\2" name ${source})
     add_executable(${name} ${source})
