@@ -55,18 +55,20 @@ static linrail_status count_levels(linrail_context *context, const lr_graph *gra
     return LINRAIL_OK;
 }
 
-/* With one column the job is mostly the analysis. Each further one reads the triangle and three
- * vectors, and is copied to a GPU and back by itself. */
+/* With one column the job is mostly the analysis. Each further one reads three vectors and the
+ * triangle, which cores side by side share. It is packed, and goes to a GPU and back by itself. */
 static linrail_status choose_device(linrail_triangular *plan) {
     const double steps_of_copies = 60;
+    const double crossings = 5;
+    double sharers = fmin(4, lr_threads(plan->context));
     double entries = (double)plan->pattern.entries;
     double size = (double)linrail_scalar_size(plan->view.scalar);
     double vector_bytes = size * (double)plan->view.rows;
-    double column_bytes = (size + sizeof(int32_t)) * entries / 2 + 3 * vector_bytes;
+    double column_bytes = (size + sizeof(int32_t)) * entries / 2 / sharers + 3 * vector_bytes;
     double further = fmax(0, (double)plan->options.expected_columns - 1);
     lr_job job = {.scalar = plan->view.scalar,
                   .memory_bytes = 680 * entries + further * column_bytes,
-                  .input_bytes = size * entries + further * 2 * vector_bytes,
+                  .input_bytes = size * entries + further * crossings * vector_bytes,
                   .serial_steps = further * steps_of_copies,
                   .input_on_gpu = plan->view.value_memory == LINRAIL_MEMORY_DEVICE};
     int32_t levels = 0;
