@@ -1,6 +1,7 @@
 """Runs compute-sanitizer on a sample of every kernel: the cheapest test cases that launch them all.
 
-It fails if a tool objects, or if a kernel goes unchecked.
+It fails if a tool objects, or if a kernel goes unchecked. Programs run one at a time, since those
+that share a GPU wait for their turn at every synchronization.
 """
 
 import argparse
@@ -8,13 +9,14 @@ import os
 import re
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from census import ON_GPU, TIMED_OUT, kernels_by_symbol, passed_cases, programs_in
 
 SECONDS_FOR_A_START = 0.5
 MOST_ROUNDS = 3
+# Their threads wait for each other's volatile words in shared memory, which racecheck calls a race.
+POLLING = ("rank_block", "solve_chunk<")
 FINDING = re.compile(r"(?m)^=====.* at .*0x")  # each names its place in a kernel
 
 
@@ -39,7 +41,6 @@ def sanitize(tool, case, symbols, seconds):
     # Tests provoke failures of CUDA's calls, and check what Linrail makes of them.
     command = ["timeout", str(seconds), "compute-sanitizer", "--tool", tool]
     command += ["--error-exitcode", "1", "--print-limit", "5", "--report-api-errors", "no"]
-    command += ["--max-connections", str(4 * os.cpu_count())]
     for symbol in symbols:
         command += ["--kernel-name", f"kne={symbol}"]
     return subprocess.run(
@@ -51,16 +52,16 @@ def sanitize(tool, case, symbols, seconds):
     )
 
 
-def is_clean_under(tool, cases, kernel_of, pool, seconds):
+def is_clean_under(tool, cases, kernel_of, seconds):
     """A case that takes too long gives way to others."""
+    if tool == "racecheck":
+        kernel_of = {key: name for key, name in kernel_of.items() if not name.startswith(POLLING)}
     unchecked = set(kernel_of.values())
     checked_symbols = set()
     objections = 0
     for _ in range(MOST_ROUNDS):
-        cover = cheap_cover(cases, kernel_of, unchecked)
-        runs = [pool.submit(sanitize, tool, case, symbols, seconds) for case, symbols in cover]
-        for (case, symbols), run in zip(cover, runs, strict=True):
-            ended = run.result()
+        for case, symbols in cheap_cover(cases, kernel_of, unchecked):
+            ended = sanitize(tool, case, symbols, seconds)
             cases = [other for other in cases if other is not case]
             if ended.returncode == TIMED_OUT and not FINDING.search(ended.stdout):
                 print(f"{tool}: {case} took too long")
@@ -91,14 +92,10 @@ def main():
     kernel_of = kernels_by_symbol(build / "lib/liblinrail_cuda.so")
     if not any(case.symbols for case in passed_cases(build / "tests/knn.graph", options.seconds)):
         sys.exit("No launch was seen. This needs a GPU, and CUPTI for tests/liblaunch_log.so.")
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        programs = programs_in(build / "tests")
-        surveys = pool.map(lambda program: passed_cases(program, options.seconds), programs)
-        cases = [case for survey in surveys for case in survey]
-        verdicts = [
-            is_clean_under(tool, cases, kernel_of, pool, options.seconds)
-            for tool in options.tools.split(",")
-        ]
+    programs = programs_in(build / "tests")
+    cases = [case for program in programs for case in passed_cases(program, options.seconds)]
+    tools = options.tools.split(",")
+    verdicts = [is_clean_under(tool, cases, kernel_of, options.seconds) for tool in tools]
     sys.exit(not all(verdicts))
 
 

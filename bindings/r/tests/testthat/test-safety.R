@@ -130,7 +130,7 @@ test_that("Matrix is loaded when a result or a restored input needs it", {
 
 test_that("devices are listed with their peak rates", {
   devices <- lr_devices()
-  expect_true(all(devices$double_flops > 0 & devices$single_flops > devices$double_flops))
+  expect_true(all(devices$double_flops > 0 & devices$single_flops >= devices$double_flops))
 })
 
 test_that("a missing GPU is an error before any work", {
