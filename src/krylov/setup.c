@@ -7,8 +7,8 @@
 #include "sparse/view.h"
 
 enum {
-    HERMITIAN_PRODUCTS = 200, /* that a set-up and a solve are typically worth */
-    GENERAL_PRODUCTS = 350,
+    HERMITIAN_PRODUCTS = 160, /* that a set-up and a solve are typically worth */
+    GENERAL_PRODUCTS = 250,
     STEPS_OF_COLUMN = 2000,         /* the launches and waits of a hundred iterations */
     LEAST_THREADED_ROWS = 1 << 15,  /* below which the CPU iterates mostly on one core */
     SERIAL_FLOPS_OF_UNKNOWN = 70000 /* what that adds to a column, for each row */
@@ -36,9 +36,10 @@ static linrail_status choose_device(linrail_krylov *plan, int64_t entries, bool 
     }
     double size = (double)linrail_scalar_size(plan->view.scalar);
     double bytes = (double)entries * (size + sizeof(int32_t));
-    bool is_hermitian =
-        plan->options.method == LINRAIL_KRYLOV_CG || plan->options.method == LINRAIL_KRYLOV_MINRES;
-    double products = is_hermitian ? HERMITIAN_PRODUCTS : GENERAL_PRODUCTS;
+    /* The method `auto` is settled on the device, and is mostly CG. */
+    bool is_general = plan->options.method == LINRAIL_KRYLOV_GMRES ||
+                      plan->options.method == LINRAIL_KRYLOV_BICGSTAB;
+    double products = is_general ? GENERAL_PRODUCTS : HERMITIAN_PRODUCTS;
     lr_job job = {.scalar = plan->view.scalar,
                   .memory_bytes = products * (bytes + 10 * (double)lr_vector_bytes(plan)),
                   .input_bytes = bytes,

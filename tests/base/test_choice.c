@@ -116,6 +116,29 @@ static void a_cold_context_starts_the_gpu_only_for_a_long_job(void **state) {
     assert_true(gpu_gets(NULL, (lr_job){.flops = 1e14}));
 }
 
+static bool cold_gpu_iterates(model a, linrail_krylov_method method) {
+    linrail_context *context = machine_with(NULL);
+    linrail_krylov_options options = {.struct_size = sizeof options,
+                                      .method = method,
+                                      .preconditioner = LINRAIL_PRECONDITIONER_NONE};
+    iterative s = new_iterative(context, a, (sparse_form){0}, options);
+    assert_ok(context, set_up_matrix(&s));
+    return context->devices->gpu_tried;
+}
+
+/* On sixteen cores these meshes take CG about 0.09 and 0.24 s, and GMRES 0.14 and 0.32 s. */
+static void a_cold_gpu_iterates_only_on_a_mesh_that_repays_it(void **state) {
+    (void)state;
+    const linrail_krylov_method methods[] = {LINRAIL_KRYLOV_AUTO, LINRAIL_KRYLOV_CG,
+                                             LINRAIL_KRYLOV_GMRES};
+    model small = cubic_mesh_model(LINRAIL_FLOAT64, 62);
+    model large = cubic_mesh_model(LINRAIL_FLOAT64, 85);
+    for (size_t index = 0; index < LR_COUNT(methods); index++) {
+        assert_false(cold_gpu_iterates(small, methods[index]));
+        assert_true(cold_gpu_iterates(large, methods[index]));
+    }
+}
+
 static linrail_report direct_choice(linrail_context *context, model a, int64_t columns) {
     linrail_direct_options options = {.expected_columns = columns};
     solver s = new_solver(context, a, (sparse_form){0}, options);
@@ -208,7 +231,7 @@ static void one_call_counts_its_own_columns(void **state) {
     const struct {
         int32_t side;
         bool gpu_takes_many;
-    } cases[] = {{28, true}, {17, true}, {54, false}};
+    } cases[] = {{28, true}, {18, true}, {54, false}};
     for (size_t kind = 0; kind < LR_COUNT(SOLVERS); kind++) {
         model a = square_mesh_model(LINRAIL_FLOAT64, cases[kind].side);
         assert_int_equal(gpu_takes_one_call(kind, a, 1), !cases[kind].gpu_takes_many);
@@ -256,6 +279,7 @@ int main(void) {
         cmocka_unit_test(a_weak_card_still_gets_what_is_bound_by_memory),
         cmocka_unit_test(a_long_chain_of_rows_stays_on_the_cpu),
         cmocka_unit_test(a_cold_context_starts_the_gpu_only_for_a_long_job),
+        cmocka_unit_test(a_cold_gpu_iterates_only_on_a_mesh_that_repays_it),
         cmocka_unit_test(one_column_is_the_default),
         cmocka_unit_test(many_columns_repay_the_start_of_a_gpu),
         cmocka_unit_test(many_short_columns_stay_on_the_cpu),
