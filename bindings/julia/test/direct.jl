@@ -132,9 +132,10 @@ end
 
 @testset "one call expects its own columns" begin
     A, B = sparse(unsymmetric(Float64, 7)), randn(7, 4)
+    gmres_plan(matrix; options...) = Linrail.krylov(matrix; method = :gmres, options...)
     for (matrix, once, plan) in ((A, Linrail.solve, Linrail.factorize),
                                  (LowerTriangular(A), Linrail.solve, Linrail.triangular),
-                                 (A, Linrail.gmres, Linrail.krylov))
+                                 (A, Linrail.gmres, gmres_plan))
         reason = once(matrix, B).report.device_reason
         @test reason == reason_of(plan(matrix; expected_columns = 4))
         @test reason == once(matrix, im * B[:, 1:2]).report.device_reason
