@@ -52,16 +52,22 @@ __device__ inline lr_tile_task tile_task(int row, int column) {
 }
 
 /* The block's task: from the list, or in a band with columns from that band's rectangle of tiles,
- * column by column. Then it may lie above the diagonal. */
+ * column by column. Then it may lie above the diagonal. With two returns, the compiler would lose
+ * sight of where `factors` lies, and load its fields through generic addresses. */
 template <class T>
 __device__ Tile<T> next_tile(const lr_factors &factors, const lr_band &band) {
     int ticket = take_ticket(factors, TILE_TICKET);
+    lr_tile_task task;
+    lr_front front;
     if (band.columns == 0) {
-        lr_tile_task task = factors.factor_tasks[ticket];
-        return {factors, factors.fronts[task.front], task};
+        task = factors.factor_tasks[ticket];
+        front = factors.fronts[task.front];
+    } else {
+        int rows = lr_tile_rows(&band.trailing, TILE);
+        task = tile_task(ticket % rows, ticket / rows);
+        front = band.trailing;
     }
-    int rows = lr_tile_rows(&band.trailing, TILE);
-    return {factors, band.trailing, tile_task(ticket % rows, ticket / rows)};
+    return {factors, front, task};
 }
 
 /* The patch holds the tile's negative, so that products are added to it. */
