@@ -187,6 +187,11 @@ static void check_definite(linrail_context *context, model a) {
     assert_same_bits(&x, &other_x);
 }
 
+/* Small enough for a race checker. */
+static void one_matrix_in_single_tiles(void **state) {
+    check_bands(*state, clover_model(LINRAIL_FLOAT64, 90), 1);
+}
+
 static void cholesky_on_any_threads(void **state) {
     check_shapes(*state, &(shape)SHAPE(clover, 261), 1, check_definite);
 }
@@ -202,6 +207,7 @@ static void ldl_and_lu(void **state) {
 
 int main(void) {
     struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_matrix_in_single_tiles),
         cmocka_unit_test(cholesky_on_any_threads),
         cmocka_unit_test(ldl_and_lu),
     };
