@@ -71,16 +71,13 @@ linrail_status lr_read_plain_counts(lr_task *task, linrail_counts_file *file) {
     linrail_sparse *sparse = &file->contents.sparse;
     linrail_dense *dense = &file->contents.dense;
     task->expects_names = true;
+    task->unfolds = true;
     task->transposes = !file->options.cells_are_rows;
     lr_note_input(task, file);
     LR_TRY(read_contents(task, file));
     lr_pool_release(&task->pool);
     if (lr_is_complex(sparse->offsets ? sparse->scalar : dense->scalar))
         return LR_REFUSE(task, LR_NO_LINE, "the values are complex, so they are not counts");
-    if (sparse->symmetry != LINRAIL_GENERAL) { /* small, and square by chance */
-        LR_TRY(lr_make_dense(task, &file->contents));
-        linrail_sparse_free(task->context, sparse);
-    }
     if (dense->values && task->transposes)
         transpose_view(dense);
     file->rows.sparse = dense->values ? NULL : sparse;

@@ -38,8 +38,12 @@ bool lr_seek_banner(lr_text *text);
 /* Reads from the banner through the size line, and advances `text` past them. */
 linrail_status lr_read_market_header(lr_task *task, lr_text *text, lr_market_header *header);
 
-/* Moves the entries of a symmetric or Hermitian file to the lower triangle. Those of a
- * skew-symmetric file get their mirror images, for which the arrays must have room. */
+static inline bool lr_adds_mirror_images(const lr_task *task, lr_market_symmetry symmetry) {
+    return symmetry == LR_MARKET_SKEW || (task->unfolds && symmetry != LR_MARKET_GENERAL);
+}
+
+/* Adds the entries' mirror images, for which the arrays must have room, or else moves those of a
+ * symmetric or Hermitian file to the lower triangle. */
 linrail_status lr_apply_symmetry(lr_task *task, lr_market_symmetry symmetry, lr_triplets *triplets);
 
 /* `text` starts at the banner. */

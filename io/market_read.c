@@ -195,7 +195,7 @@ static linrail_status refuse_count(lr_task *task, market_reader *reader) {
 
 static linrail_status new_triplets(lr_task *task, market_reader *reader) {
     const lr_market_header *header = &reader->header;
-    int64_t capacity = header->entries * (header->symmetry == LR_MARKET_SKEW ? 2 : 1);
+    int64_t capacity = header->entries * (lr_adds_mirror_images(task, header->symmetry) ? 2 : 1);
     bool is_complex = header->field == LR_FIELD_COMPLEX;
     reader->triplets = (lr_triplets){.rows = header->rows,
                                      .columns = header->columns,
@@ -209,17 +209,18 @@ static bool drop_zeros(void *data, lr_range *range) {
     const lr_triplets *triplets = data;
     for (int64_t entry = range->begin; entry < range->end; entry++)
         if (lr_value_is_zero(lr_triplet_value(triplets, entry)))
-            triplets->row_of[entry] = LR_DROPPED;
+            lr_drop_triplet(triplets, entry);
     return true;
 }
 
 /* Real symmetric values given as complex are Hermitian too, which says more. */
-static linrail_symmetry result_symmetry(const market_reader *reader) {
-    if (reader->header.symmetry == LR_MARKET_GENERAL || reader->header.symmetry == LR_MARKET_SKEW)
+static linrail_symmetry result_symmetry(const lr_task *task, const market_reader *reader) {
+    lr_market_symmetry symmetry = reader->header.symmetry;
+    if (symmetry == LR_MARKET_GENERAL || lr_adds_mirror_images(task, symmetry))
         return LINRAIL_GENERAL;
     if (reader->header.field != LR_FIELD_COMPLEX && lr_is_complex(reader->scalar))
         return LINRAIL_HERMITIAN;
-    return (linrail_symmetry)reader->header.symmetry;
+    return (linrail_symmetry)symmetry;
 }
 
 static linrail_status read_triplets(lr_task *task, market_reader *reader, linrail_sparse *matrix) {
@@ -227,12 +228,12 @@ static linrail_status read_triplets(lr_task *task, market_reader *reader, linrai
     LR_TRY(new_triplets(task, reader));
     LR_TRY(lr_parse_records(task, &reader->records, parse_entry, reader));
     LR_TRY(lr_apply_symmetry(task, reader->header.symmetry, triplets));
-    if (task->transposes && result_symmetry(reader) == LINRAIL_GENERAL)
+    if (task->transposes && result_symmetry(task, reader) == LINRAIL_GENERAL)
         lr_transpose_triplets(triplets);
     if (reader->header.is_array)
         LR_TRY(lr_run_ranges(task, triplets->count, LR_POLL_INTERVAL, 0, drop_zeros, triplets));
     LR_TRY(lr_assemble_or_adopt(task, triplets, reader->scalar, matrix));
-    matrix->symmetry = result_symmetry(reader);
+    matrix->symmetry = result_symmetry(task, reader);
     return LINRAIL_OK;
 }
 

@@ -81,7 +81,7 @@ static bool drop_repeated_entries(void *data, lr_range *range) {
         lr_value expected = mirror_image(lower, work->symmetry);
         if (upper.real != expected.real || upper.imaginary != expected.imaginary)
             return report_mismatch(work, entry, upper, lower, &range->fault);
-        work->triplets->row_of[entry] = LR_DROPPED;
+        lr_drop_triplet(work->triplets, entry);
         if (!work->has_pairs)
             work->has_pairs = true;
     }
@@ -128,7 +128,7 @@ static bool append_images(void *data, lr_range *range) {
         if (row != LR_DROPPED && row != triplets->column_of[entry])
             reflect(work, entry, triplets->count + entry);
         else
-            lr_set_triplet(triplets, triplets->count + entry, LR_DROPPED, 0, (lr_value){0});
+            lr_drop_triplet(triplets, triplets->count + entry);
     }
     return true;
 }
@@ -141,7 +141,7 @@ linrail_status lr_apply_symmetry(lr_task *task, lr_market_symmetry symmetry,
     LR_TRY(lr_run_ranges(task, triplets->count, LR_POLL_INTERVAL, 0, find_triangles, &work));
     if (work.has_lower && work.has_upper)
         LR_TRY(reconcile_triangles(task, &work));
-    if (symmetry == LR_MARKET_SKEW) {
+    if (lr_adds_mirror_images(task, symmetry)) {
         LR_TRY(lr_run_ranges(task, triplets->count, LR_POLL_INTERVAL, 0, append_images, &work));
         triplets->count *= 2;
     } else if (work.has_upper) {

@@ -20,6 +20,7 @@ typedef struct lr_task {
     const char *path;
     linrail_read_options options;
     bool transposes;    /* a general sparse matrix, as it is assembled */
+    bool unfolds;       /* a symmetric file, to both triangles */
     bool expects_names; /* of a table's rows and columns, which settles some doubts */
     bool reads_labels;  /* and not a matrix */
     linrail_stage stage;

@@ -36,6 +36,11 @@ static inline void lr_set_triplet(const lr_triplets *triplets, int64_t entry, in
     lr_store_value(triplets->values, triplets->scalar, entry, value);
 }
 
+/* The mark outlasts a transposition. */
+static inline void lr_drop_triplet(const lr_triplets *triplets, int64_t entry) {
+    lr_set_triplet(triplets, entry, LR_DROPPED, LR_DROPPED, (lr_value){0});
+}
+
 void lr_transpose_triplets(lr_triplets *triplets);
 
 int64_t lr_triplet_line(const lr_triplets *triplets, int64_t entry);

@@ -107,10 +107,21 @@ static linrail_symmetry file_symmetry(const linrail_sparse *matrix) {
     return lr_is_complex(matrix->scalar) ? matrix->symmetry : LINRAIL_SYMMETRIC;
 }
 
+static linrail_status check_sparse_name(lr_task *task) {
+    static const char *const dense_endings[] = {".npy", ".csv", ".tsv"};
+    for (size_t ending = 0; ending < LR_COUNT(dense_endings); ending++)
+        if (lr_has_extension(task->path, dense_endings[ending]))
+            return LR_FAIL(task->context, LINRAIL_INVALID_INPUT,
+                           "a sparse matrix cannot be written as %s; end its name in .mtx",
+                           dense_endings[ending]);
+    return LINRAIL_OK;
+}
+
 static linrail_status write_sparse(lr_task *task, const linrail_sparse *theirs) {
     sparse_listing listing;
     linrail_sparse *matrix = &listing.matrix;
     LR_TRY(lr_task_check(task));
+    LR_TRY(check_sparse_name(task));
     LR_TRY(lr_import_sparse(task->context, "matrix", theirs, matrix));
     LR_TRY(check_on_host(task, matrix->index_memory == LINRAIL_MEMORY_HOST &&
                                    matrix->value_memory == LINRAIL_MEMORY_HOST));

@@ -39,7 +39,8 @@ linrail_status linrail_read_matrix(linrail_context *context, const char *path,
                                    const linrail_read_options *options, linrail_sparse *sparse,
                                    linrail_dense *dense);
 
-/* Writes a matrix in host memory as a Matrix Market coordinate file. */
+/* Writes a matrix in host memory as a Matrix Market coordinate file. It refuses a name that ends in
+ * .npy, .csv or .tsv. */
 linrail_status linrail_write_sparse(linrail_context *context, const char *path,
                                     const linrail_sparse *matrix);
 

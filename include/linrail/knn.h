@@ -48,7 +48,7 @@ typedef struct linrail_knn_result {
     int64_t columns;
     int64_t queries; /* this and the rest are of the latest search */
     int64_t k;
-    const char *screening;      /* its precision, such as "float16"; or "none" */
+    const char *screening; /* its precision, such as "float16"; or "none"; NULL without a search */
     int64_t unscreened_queries; /* for which every distance was computed */
 } linrail_knn_result;
 

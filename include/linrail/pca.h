@@ -37,7 +37,8 @@ typedef struct linrail_pca_options {
     double tolerance;
 } linrail_pca_options;
 
-/* The arrays lie in host memory, and belong to the plan until its next fit. */
+/* The arrays lie in host memory, and belong to the plan until its next fit. Without a fit, all is
+ * zero. */
 typedef struct linrail_pca_result {
     size_t struct_size;
     int64_t rows;

@@ -85,6 +85,14 @@ static void plain_matrices_have_genes_as_rows(NO_STATE) {
     assert_opens_as("a.npy", NULL, expected, NULL);
     save_text("a.mtx", "%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 1\n2 1 3\n");
     assert_opens_as("a.mtx", NULL, "cell_1 cell_2 / feature_1 feature_2 / 1 3; 3 0", NULL);
+    save_text("a.mtx", "%%MatrixMarket matrix array real symmetric\n2 2\n1\n3\n0\n");
+    assert_opens_as("a.mtx", NULL, "cell_1 cell_2 / feature_1 feature_2 / 1 3; 3 0", NULL);
+    save_text("a.mtx", "%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 2 3\n2 1 3\n");
+    assert_opens_as("a.mtx", NULL, "cell_1 cell_2 / feature_1 feature_2 / 0 3; 3 0",
+                    "each pair counts once");
+    save_text("a.mtx", "%%MatrixMarket matrix coordinate real skew-symmetric\n"
+                       "2 2 2\n1 1 0\n2 1 3\n");
+    assert_opens_as("a.mtx", NULL, "cell_1 cell_2 / feature_1 feature_2 / 0 3; -3 0", NULL);
 }
 
 static void a_table_is_never_dense_in_memory(NO_STATE) {
@@ -95,6 +103,13 @@ static void a_table_is_never_dense_in_memory(NO_STATE) {
     fclose(file);
     linrail_counts_close(open_counts("table", NULL));
     assert_true(context->host_memory.peak < (int64_t)side * side * 4);
+}
+
+static void nor_is_a_symmetric_file(NO_STATE) {
+    save_text("a.mtx", "%%MatrixMarket matrix coordinate real symmetric\n"
+                       "3000 3000 2\n1 1 1\n3000 1 3\n");
+    linrail_counts_close(open_counts("a.mtx", NULL));
+    assert_true(context->host_memory.peak < (int64_t)3000 * 3000);
 }
 
 static void what_is_not_counts_is_refused(NO_STATE) {
@@ -269,6 +284,7 @@ int main(void) {
         FILE_TEST(tables_give_their_names),
         FILE_TEST(plain_matrices_have_genes_as_rows),
         FILE_TEST(a_table_is_never_dense_in_memory),
+        FILE_TEST(nor_is_a_symmetric_file),
         FILE_TEST(what_is_not_counts_is_refused),
         FILE_TEST(a_folder_gives_symbols_and_types),
         FILE_TEST(tables_may_share_a_prefix_with_their_matrix),

@@ -59,6 +59,18 @@ static void a_triangle_is_written_as_the_lower_one(NO_STATE) {
     assert_status(context, linrail_write_sparse(context, "a.mtx", &matrix), LINRAIL_INVALID_INPUT);
 }
 
+static void a_sparse_matrix_takes_no_dense_formats_name(NO_STATE) {
+    linrail_sparse matrix = {sizeof matrix, .rows = 1, .columns = 1, .offsets = (int32_t[]){0, 0}};
+    const char *const names[] = {"a.npy", "a.CSV", "a.tsv.gz"};
+    for (size_t name = 0; name < LR_COUNT(names); name++) {
+        assert_status(context, linrail_write_sparse(context, names[name], &matrix),
+                      LINRAIL_INVALID_INPUT);
+        assert_contains(linrail_context_message(context), "end its name in .mtx");
+    }
+    assert_int_equal(sweep_folder(false), 0);
+    assert_ok(context, linrail_write_sparse(context, "a.txt", &matrix));
+}
+
 static void assert_round_trip(const char *path, const linrail_dense *matrix) {
     bool is_single = matrix->scalar == LINRAIL_FLOAT32 || matrix->scalar == LINRAIL_COMPLEX64;
     linrail_read_options options = {sizeof options,
@@ -133,6 +145,7 @@ int main(void) {
         FILE_TEST(dense_formats_follow_the_name),
         FILE_TEST(a_column_major_column_is_a_vector),
         FILE_TEST(a_triangle_is_written_as_the_lower_one),
+        FILE_TEST(a_sparse_matrix_takes_no_dense_formats_name),
         FILE_TEST(every_format_reads_back_to_the_same_bits),
         FILE_TEST(gzip_holds_the_plain_bytes_at_any_thread_count),
         FILE_TEST(bad_arguments_are_refused),
