@@ -4,13 +4,11 @@
 #include "command.h"
 #include "problem/direct.h"
 #include "problem/inputs.h"
-#include "process/outputs.h"
 
 static const char *matrix_path;
 static int32_t method;
 
 static linrail_status prepare_analyze(void) {
-    outputs_spare(matrix_path);
     return direct_prepare(method);
 }
 

@@ -27,9 +27,8 @@ static void spare_10x_files(const char *prefix) {
 }
 
 /* The input may be a 10x folder, or a matrix with its tables beside it. */
-static void spare_input(void) {
+static void spare_files_of_input(void) {
     const char *matrix = strstr(input, "matrix.mtx");
-    outputs_spare(input);
     spare_10x_files(arena_format("%s/", input));
     if (matrix)
         spare_10x_files(arena_format("%.*s", (int)(matrix - input), input));
@@ -38,8 +37,8 @@ static void spare_input(void) {
 static linrail_status prepare_cells(void) {
     TRY(require_double("cells"));
     TRY(check_cells_options());
-    spare_input();
-    return outputs_declare_as(output, OUTPUT_H5AD);
+    spare_files_of_input();
+    return outputs_declare_as(output, OUTPUT_NAMED_RIGHTLY);
 }
 
 static linrail_report report_of(linrail_cells *plan) {
@@ -113,7 +112,7 @@ static const option operands[] = {
     {.name = "INPUT",
      .help =
          "counts: a 10x folder, 10x HDF5, h5ad, Matrix\nMarket, .npy or a text table with names",
-     .parse = parse_text,
+     .parse = parse_input,
      .target = &input,
      .is_required = true},
     {0},

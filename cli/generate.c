@@ -19,6 +19,10 @@ enum {
     ROWS_BETWEEN_POLLS = 256
 };
 
+enum {
+    MOST_ROWS = INT32_MAX - 1
+};
+
 static struct {
     const model *kind;
     int64_t size;
@@ -47,10 +51,10 @@ static linrail_status prepare_generate(void) {
     if (!settings.output)
         return FAIL(LINRAIL_INVALID_INPUT, "generate needs a file to write; add -o A.mtx");
     double rows = model_rows(settings.kind, settings.size);
-    if (rows > INT32_MAX)
+    if (rows > MOST_ROWS)
         return FAIL(LINRAIL_INVALID_INPUT,
                     "%s %" PRId64 " has %.3g rows, and the most is %s; choose a smaller size",
-                    settings.kind->name, settings.size, rows, count_text(INT32_MAX));
+                    settings.kind->name, settings.size, rows, count_text(MOST_ROWS));
     return outputs_declare_as(settings.output, OUTPUT_SPARSE);
 }
 
@@ -136,7 +140,7 @@ static const option operands[] = {
      .help = "points along each side of the grid, or rows",
      .parse = parse_count,
      .target = &settings.size,
-     .largest = INT32_MAX,
+     .largest = MOST_ROWS,
      .is_required = true},
     {0},
 };

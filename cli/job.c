@@ -113,7 +113,7 @@ linrail_status job_run(job *work, const command *subcommand, char *const *argume
     if (subcommand->prepare)
         TRY(subcommand->prepare());
     TRY(outputs_declare_as(common.trace, OUTPUT_TRACE));
-    TRY(outputs_declare_as(common.plot, OUTPUT_PLOT));
+    TRY(outputs_declare_as(common.plot, OUTPUT_NAMED_RIGHTLY));
     TRY(create_context(work));
     linrail_status status = subcommand->run(work);
     add_context_to_account(work);

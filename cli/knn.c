@@ -29,8 +29,6 @@ static struct {
 
 static linrail_status prepare_knn(void) {
     TRY(require_double("knn"));
-    outputs_spare(points.path);
-    outputs_spare(queries.path);
     TRY(outputs_declare(paths.indices));
     return outputs_declare(paths.distances);
 }
@@ -140,7 +138,7 @@ static const option options[] = {
     {.name = "--query",
      .placeholder = "Q",
      .help = "find the rows of X nearest to each row of Q",
-     .parse = parse_text,
+     .parse = parse_input,
      .target = &queries.path},
     {.name = "--no-screening",
      .help = "compute every distance; the result is the same",

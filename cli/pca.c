@@ -27,8 +27,6 @@ static linrail_status prepare_pca(void) {
         return FAIL(LINRAIL_INVALID_INPUT,
                     "--project X2 and --projected SCORES2 go together; give both");
     settings.scale = scales;
-    outputs_spare(fitted.path);
-    outputs_spare(projected.path);
     TRY(outputs_declare(paths.scores));
     TRY(outputs_declare(paths.loadings));
     TRY(outputs_declare(paths.variances));
@@ -164,7 +162,7 @@ static const option options[] = {
     {.name = "--project",
      .placeholder = "X2",
      .help = "score other rows with the components of X",
-     .parse = parse_text,
+     .parse = parse_input,
      .target = &projected.path},
     {.name = "--projected",
      .placeholder = "SCORES2",

@@ -35,6 +35,9 @@ static linrail_status check_options(void) {
         return FAIL(LINRAIL_INVALID_INPUT, "--solve B and --x X go together; give both");
     if (!inputs.applied.path != !results.y.path)
         return FAIL(LINRAIL_INVALID_INPUT, "--apply B and --y Y go together; give both");
+    if (inputs.earlier.path && settings.method != LINRAIL_QR_AUTO &&
+        settings.method != LINRAIL_QR_TSQR)
+        return FAIL(LINRAIL_INVALID_INPUT, "--append applies only with --method auto or tsqr");
     if (needs_q() && (inputs.earlier.path || settings.method == LINRAIL_QR_TSQR))
         return FAIL(LINRAIL_INVALID_INPUT, "%s makes no Q, which --q, --solve and --apply need",
                     inputs.earlier.path ? "--append" : "--method tsqr");
@@ -43,11 +46,8 @@ static linrail_status check_options(void) {
 
 static linrail_status prepare_qr(void) {
     TRY(check_options());
-    outputs_spare(inputs.a.path);
-    outputs_spare(inputs.solved.path);
-    outputs_spare(inputs.applied.path);
-    TRY(outputs_declare(results.r.path)); /* it may replace the factor that it extends */
-    outputs_spare(inputs.earlier.path);
+    outputs_let_replace(results.r.path, inputs.earlier.path);
+    TRY(outputs_declare(results.r.path));
     TRY(outputs_declare(results.q.path));
     TRY(outputs_declare(results.x.path));
     return outputs_declare(results.y.path);
@@ -194,7 +194,7 @@ static linrail_status run_qr(job *work) {
 static const option operands[] = {
     {.name = "A",
      .help = "a matrix of any shape: Matrix Market, .npy or a\ntext table, gzipped or not",
-     .parse = parse_text,
+     .parse = parse_input,
      .target = &inputs.a.path,
      .is_required = true},
     {0},
@@ -227,7 +227,7 @@ static const option options[] = {
     {.name = "--solve",
      .placeholder = "B",
      .help = "minimize |A X - B|; for a wide A, find the\nleast X with A X = B",
-     .parse = parse_text,
+     .parse = parse_input,
      .target = &inputs.solved.path},
     {.name = "--x",
      .placeholder = "X",
@@ -237,7 +237,7 @@ static const option options[] = {
     {.name = "--apply",
      .placeholder = "B",
      .help = "multiply: Y = Q^H B",
-     .parse = parse_text,
+     .parse = parse_input,
      .target = &inputs.applied.path},
     {.name = "--y",
      .placeholder = "Y",
@@ -247,7 +247,7 @@ static const option options[] = {
     {.name = "--append",
      .placeholder = "R0",
      .help = "factor an earlier R with A's rows below it",
-     .parse = parse_text,
+     .parse = parse_input,
      .target = &inputs.earlier.path},
     {0},
 };

@@ -7,6 +7,7 @@
 #include "problem/krylov.h"
 #include "problem/sides.h"
 #include "process/failure.h"
+#include "process/outputs.h"
 #include "program.h"
 
 enum {
@@ -31,6 +32,7 @@ static linrail_status prepare_iterative(void) {
 }
 
 static linrail_status prepare_solve(void) {
+    outputs_let_replace(requested_system.output, requested_krylov.guess);
     TRY(system_prepare());
     return method >= ITERATIVE ? prepare_iterative() : prepare_direct();
 }
@@ -54,7 +56,7 @@ static const option operands[] = {
     MATRIX_OPERAND(&requested_system.matrix),
     {.name = "B",
      .help = "one right-hand side in each column, in the same\nformats; default: A*ones",
-     .parse = parse_text,
+     .parse = parse_input,
      .target = &requested_system.sides},
     {0},
 };

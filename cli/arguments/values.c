@@ -10,6 +10,7 @@
 
 #include "process/arena.h"
 #include "process/failure.h"
+#include "process/outputs.h"
 
 linrail_status refuse_value(const option *self, const char *text, const char *expected) {
     return FAIL(LINRAIL_INVALID_INPUT, "%s must be %s, not '%s'", self->name, expected, text);
@@ -18,6 +19,11 @@ linrail_status refuse_value(const option *self, const char *text, const char *ex
 linrail_status parse_text(const option *self, const char *text) {
     *(const char **)self->target = text;
     return LINRAIL_OK;
+}
+
+linrail_status parse_input(const option *self, const char *text) {
+    outputs_spare(text);
+    return parse_text(self, text);
 }
 
 linrail_status parse_name_ending(const option *self, const char *text, const char *extension) {

@@ -5,6 +5,7 @@
 #include "arguments/syntax.h"
 
 value_parser parse_text;        /* const char * */
+value_parser parse_input;       /* const char *: a file, which no output may then replace */
 value_parser parse_choice;      /* int32_t */
 value_parser parse_count;       /* int64_t, from 1 to `largest` */
 value_parser parse_positive;    /* double */

@@ -62,7 +62,7 @@ const option analysis_options[] = {
     {.name = "--permutation",
      .placeholder = "FILE",
      .help = "your own ordering: the rows as they are to be\neliminated, counted from 0 or from 1",
-     .parse = parse_text,
+     .parse = parse_input,
      .target = &settings.permutation},
     {0},
 };
@@ -89,6 +89,8 @@ linrail_status direct_prepare(linrail_direct_method method) {
     settings.method = method;
     if (settings.permutation && settings.ordering != LINRAIL_ORDERING_AUTO)
         return FAIL(LINRAIL_INVALID_INPUT, "give either --ordering or --permutation, not both");
+    if (method == LINRAIL_DIRECT_CHOLESKY && settings.pivoting != LINRAIL_PIVOTING_AUTO)
+        return FAIL(LINRAIL_INVALID_INPUT, "--pivoting applies only with --method auto, ldl or lu");
     if (settings.no_check && settings.max_backward_error > 0)
         return FAIL(LINRAIL_INVALID_INPUT,
                     "--no-check skips the check that --max-backward-error sets; give one of them");

@@ -12,7 +12,7 @@
     {                                                                                              \
         .name = "A",                                                                               \
         .help = "a square matrix: Matrix Market, .npy or a text\ntable, gzipped or not",           \
-        .parse = parse_text, .target = (path), .is_required = true                                 \
+        .parse = parse_input, .target = (path), .is_required = true                                \
     }
 
 extern const option input_options[];

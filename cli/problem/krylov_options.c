@@ -69,7 +69,7 @@ const option krylov_options[] = {
     {.name = "--guess",
      .placeholder = "FILE",
      .help = "start from this X rather than from zero",
-     .parse = parse_text,
+     .parse = parse_input,
      .target = &requested_krylov.guess},
     {.name = "--history",
      .placeholder = "FILE",
@@ -95,7 +95,7 @@ const option multigrid_options[] = {
      .placeholder = "FILE",
      .help =
          "up to 8 columns that A nearly annihilates, such\nas rigid body modes; default: constants",
-     .parse = parse_text,
+     .parse = parse_input,
      .target = &requested_krylov.near_null_space},
     {.name = "--block-size",
      .placeholder = "N",

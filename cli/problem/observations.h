@@ -12,7 +12,7 @@
         .name = "X",                                                                               \
         .help = "a real matrix, sparse or dense: Matrix Market,\n.npy or a text table, gzipped "   \
                 "or not",                                                                          \
-        .parse = parse_text, .target = (path), .is_required = true                                 \
+        .parse = parse_input, .target = (path), .is_required = true                                \
     }
 
 typedef struct observations {

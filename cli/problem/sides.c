@@ -76,6 +76,13 @@ int64_t sides_first_not_finite(const linrail_dense *sides) {
     return -1;
 }
 
+bool sides_are_zero(const linrail_dense *sides) {
+    for (int64_t position = 0; position < sides->rows * sides->columns; position++)
+        if (scalar_load(sides->values, sides->scalar, position) != 0)
+            return false;
+    return true;
+}
+
 double sides_least_norm(const linrail_dense *sides) {
     double least = INFINITY;
     for (int64_t column = 0; column < sides->columns; column++) {

@@ -3,6 +3,7 @@
 #define CLI_SIDES_H
 
 #include <complex.h>
+#include <stdbool.h>
 
 #include <linrail/matrix.h>
 
@@ -25,6 +26,8 @@ linrail_dense sides_for_ones(const linrail_sparse *a, linrail_operation operatio
 
 /* The first row with an entry that is not finite, counted from zero; or -1. */
 int64_t sides_first_not_finite(const linrail_dense *sides);
+
+bool sides_are_zero(const linrail_dense *sides);
 
 /* The least 2-norm of a column that is not zero; infinite if there is none. */
 double sides_least_norm(const linrail_dense *sides);

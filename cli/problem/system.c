@@ -24,10 +24,8 @@ const option system_options[] = {
 };
 
 linrail_status system_prepare(void) {
-    outputs_spare(requested_system.matrix);
-    TRY(outputs_declare(requested_system.output)); /* X may replace B */
-    outputs_spare(requested_system.sides);
-    return LINRAIL_OK;
+    outputs_let_replace(requested_system.output, requested_system.sides);
+    return outputs_declare(requested_system.output);
 }
 
 static const char *ones_product(void) {
@@ -44,6 +42,11 @@ static linrail_status read_without_sides(job *work, linear_system *system) {
     const linrail_sparse *a = &system->a;
     TRY(read_square_matrix(work, requested_system.matrix, &options, &system->a));
     system->b = sides_for_ones(a, system->operation);
+    if (a->rows > 0 && sides_are_zero(&system->b))
+        account_add_warning(&work->account,
+                            arena_format("%s, the default right-hand side, is zero, so A is "
+                                         "singular and x = 0 shows nothing; give a B",
+                                         ones_product()));
     int64_t row = sides_first_not_finite(&system->b);
     if (row < 0)
         return LINRAIL_OK;

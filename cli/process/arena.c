@@ -13,13 +13,22 @@ typedef struct block {
 
 static block *blocks;
 
+/* The message cannot come from the arena. */
+static _Noreturn void abandon(double bytes) {
+    char message[128];
+    snprintf(message, sizeof message,
+             "the system refused %.3g GiB of host memory; free some, or ask for less",
+             bytes / (1 << 30));
+    ending_abandon(LINRAIL_OUT_OF_MEMORY, message);
+}
+
 void *arena_allocate(int64_t count, size_t size) {
     size_t bytes = 0;
     bool overflows = __builtin_mul_overflow(count, size, &bytes) ||
                      __builtin_add_overflow(bytes, sizeof(block), &bytes);
     block *fresh = overflows ? NULL : calloc(1, bytes);
     if (!fresh)
-        ending_abandon(LINRAIL_OUT_OF_MEMORY, "the system refused host memory; free some");
+        abandon((double)count * (double)size);
     fresh->next = blocks;
     blocks = fresh;
     return fresh->content;

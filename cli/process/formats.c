@@ -22,8 +22,6 @@ static const struct {
     [OUTPUT_DENSE] = {".npy .mtx .csv .tsv ", true, ".npy, .mtx, .csv, .tsv or .txt"},
     [OUTPUT_SPARSE] = {".mtx ", true, ".mtx or .mtx.gz"},
     [OUTPUT_TRACE] = {".json ", false, ".json"},
-    [OUTPUT_PLOT] = {".svg ", false, ".svg"},
-    [OUTPUT_H5AD] = {".h5ad ", false, ".h5ad"},
 };
 
 static bool is_listed(const char *ending, const char *list) {
@@ -31,6 +29,11 @@ static bool is_listed(const char *ending, const char *list) {
 }
 
 linrail_status check_output_name(const char *path, output_kind kind) {
+    if (kind == OUTPUT_NAMED_RIGHTLY)
+        return LINRAIL_OK;
+    if (strcmp(path, "-") == 0)
+        return FAIL(LINRAIL_INVALID_INPUT,
+                    "an output cannot be -, since standard output has the report; name a file");
     const char *ending = strrchr(path, '.');
     if (kinds[kind].may_be_gzipped && is_listed(ending, ".gz "))
         ending = strrchr(arena_format("%.*s", (int)(ending - path), path), '.');

@@ -8,8 +8,7 @@ typedef enum output_kind {
     OUTPUT_DENSE,
     OUTPUT_SPARSE,
     OUTPUT_TRACE,
-    OUTPUT_PLOT,
-    OUTPUT_H5AD
+    OUTPUT_NAMED_RIGHTLY /* its option takes one ending alone */
 } output_kind;
 
 /* Fails if the name ends like a well-known format that the output would not have. */

@@ -23,13 +23,14 @@ typedef struct output {
 } output;
 
 typedef struct input {
-    const struct input *next;
+    struct input *next;
     const char *path;
+    const char *heir; /* the one output that may replace it */
     struct stat facts;
 } input;
 
 static output *outputs;
-static const input *inputs;
+static input *inputs;
 
 /* Guards the list and the folders against the watchdog. Nothing is allocated under it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -106,8 +107,14 @@ static void remove_folder(output *file) {
 void outputs_spare(const char *path) {
     input *file = arena_allocate(1, sizeof *file);
     *file = (input){.next = inputs, .path = path};
-    if (path && stat(path, &file->facts) == 0 && S_ISREG(file->facts.st_mode))
+    if (stat(path, &file->facts) == 0 && S_ISREG(file->facts.st_mode))
         inputs = file;
+}
+
+void outputs_let_replace(const char *heir, const char *spared) {
+    for (input *file = inputs; file; file = file->next)
+        if (file->path == spared)
+            file->heir = heir;
 }
 
 /* Files are compared, since links give one file many names. */
@@ -116,7 +123,8 @@ static linrail_status refuse_input(const char *path) {
     if (stat(path, &existing) != 0)
         return LINRAIL_OK;
     for (const input *file = inputs; file; file = file->next)
-        if (file->facts.st_dev == existing.st_dev && file->facts.st_ino == existing.st_ino)
+        if (file->heir != path && file->facts.st_dev == existing.st_dev &&
+            file->facts.st_ino == existing.st_ino)
             return FAIL(LINRAIL_INVALID_INPUT,
                         "the output %s would overwrite the input %s; give it another name", path,
                         file->path);

@@ -9,8 +9,12 @@
 
 #include "process/formats.h"
 
-/* Names an input that no output declared from here on may replace. Accepts NULL. */
+/* Names an input that no output declared from here on may replace. */
 void outputs_spare(const char *path);
+
+/* Makes an exception for one pair of arguments, which are known by their addresses: the same name
+ * may stand in another role too. Accepts NULL. */
+void outputs_let_replace(const char *heir, const char *spared);
 
 /* Declares an output, and fails now, before any long work, if it could not be written, or if its
  * name misstates its format. Does nothing if `path` is NULL. */

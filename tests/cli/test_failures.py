@@ -4,7 +4,7 @@ import resource
 import stat
 
 from formats import coordinate_text
-from harness import CommandTest, on_every_device, stage_names
+from harness import PROGRAM, CommandTest, on_every_device, stage_names
 
 SOLVE = "solve A.mtx -o x.csv --trace t.json --plot p.svg"
 BANNER = "%%MatrixMarket matrix coordinate real symmetric\n"
@@ -81,6 +81,37 @@ class BadInput(WithOldOutputs):
         ):
             with self.subTest(line):
                 self.assert_refused(line, "would overwrite the input")
+
+    def test_no_output_replaces_another_input(self):
+        self.generate("lap2d 5")
+        self.write("v.txt", "".join(f"{row}\n" for row in range(25)))
+        for line in (
+            "solve A.mtx --permutation v.txt -o v.txt",
+            "solve A.mtx v.txt --permutation v.txt -o v.txt",
+            "analyze A.mtx --permutation v.txt --trace v.txt",
+            "solve A.mtx --method cg --near-null-space v.txt -o v.txt",
+            "solve A.mtx --method cg --guess v.txt --history v.txt",
+            "solve A.mtx v.txt --method cg --history v.txt",
+        ):
+            with self.subTest(line):
+                self.assert_refused(line, "would overwrite the input")
+
+    def test_the_solution_may_replace_its_guess(self):
+        self.generate("lap2d 5")
+        self.write("x.txt", "0\n" * 25)
+        self.report("solve A.mtx --method cg --guess x.txt -o x.txt")
+        self.assertTrue(all(abs(float(word) - 1) < 1e-6 for word in self.read("x.txt").split()))
+
+    def test_a_default_right_hand_side_of_zeros_is_pointed_out(self):
+        self.write("A.mtx", coordinate_text([[1, -1, 0], [-1, 2, -1], [0, -1, 1]]))
+        (warning,) = self.report("solve A.mtx --method cg")["warnings"]
+        self.assertIn("is zero, so A is singular", warning)
+
+    def test_results_beyond_any_memory_are_refused_with_their_size(self):
+        if b"__asan_init" in PROGRAM.read_bytes():
+            self.skipTest("AddressSanitizer ends a program that asks for so much")
+        self.write("X.mtx", "%%MatrixMarket matrix coordinate real general\n10000000 1 0\n")
+        self.assert_refused("knn X.mtx -k 9999999 -o i.npy", "GiB", status="out_of_memory")
 
     @on_every_device
     def test_a_factor_beyond_the_limit_is_refused_after_the_analysis(self):

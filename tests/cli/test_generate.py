@@ -117,7 +117,8 @@ class Generate(CommandTest):
     def test_huge_sizes_are_refused(self):
         self.write("A.mtx", "precious")
         self.assert_refused("generate lap3d 1291 -o A.mtx", "rows")
-        self.assert_refused("generate elasticity 2147483647 -o A.mtx", "rows")
-        self.assert_refused("generate dense 2147483647 -o A.mtx", "EiB", status="out_of_memory")
+        self.assert_refused("generate elasticity 2147483646 -o A.mtx", "rows")
+        self.assert_refused("generate tridiagonal 2147483647 -o A.mtx", "SIZE")
+        self.assert_refused("generate dense 2147483646 -o A.mtx", "EiB", status="out_of_memory")
         line = "generate lap3d 100 -o A.mtx --memory-limit 1.5MiB"
         self.assert_refused(line, "53.4 MiB", "1.50 MiB", status="out_of_memory")
