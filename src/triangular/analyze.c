@@ -55,6 +55,12 @@ static linrail_status count_levels(linrail_context *context, const lr_graph *gra
     return LINRAIL_OK;
 }
 
+/* What the analysis costs the CPU, as bytes from memory. A small pattern stays in cache. */
+static double analysis_bytes(double entries) {
+    const double cached_entries = 1e6;
+    return 200 * fmin(entries, cached_entries) + 680 * fmax(0, entries - cached_entries);
+}
+
 /* With one column the job is mostly the analysis. Each further one reads three vectors and the
  * triangle, which cores side by side share. It is packed, and goes to a GPU and back by itself. */
 static linrail_status choose_device(linrail_triangular *plan) {
@@ -67,7 +73,7 @@ static linrail_status choose_device(linrail_triangular *plan) {
     double column_bytes = (size + sizeof(int32_t)) * entries / 2 / sharers + 3 * vector_bytes;
     double further = fmax(0, (double)plan->options.expected_columns - 1);
     lr_job job = {.scalar = plan->view.scalar,
-                  .memory_bytes = 680 * entries + further * column_bytes,
+                  .memory_bytes = analysis_bytes(entries) + further * column_bytes,
                   .input_bytes = size * entries + further * crossings * vector_bytes,
                   .serial_steps = further * steps_of_copies,
                   .input_on_gpu = plan->view.value_memory == LINRAIL_MEMORY_DEVICE};

@@ -96,7 +96,7 @@ static bool gpu_substitutes(linrail_context *context, model a) {
 
 static void a_long_chain_of_rows_stays_on_the_cpu(void **state) {
     (void)state;
-    assert_true(gpu_substitutes(machine_with(&SERVER_CARD), cubic_mesh_model(LINRAIL_FLOAT64, 35)));
+    assert_true(gpu_substitutes(machine_with(&SERVER_CARD), cubic_mesh_model(LINRAIL_FLOAT64, 46)));
     assert_false(
         gpu_substitutes(machine_with(&SERVER_CARD), tridiagonal_model(LINRAIL_FLOAT64, 100000)));
 }
@@ -189,9 +189,9 @@ static void many_short_columns_stay_on_the_cpu(void **state) {
     model a = square_mesh_model(LINRAIL_FLOAT64, 15);
     for (size_t kind = 0; kind < LR_COUNT(SOLVERS); kind++)
         assert_false(is_on_gpu(SOLVERS[kind](context, a, INT64_MAX)));
-    a = cubic_mesh_model(LINRAIL_FLOAT64, 25);
+    a = cubic_mesh_model(LINRAIL_FLOAT64, 46);
     assert_true(is_on_gpu(triangular_choice(context, a, 1)));
-    assert_false(is_on_gpu(triangular_choice(context, a, 1000)));
+    assert_false(is_on_gpu(triangular_choice(context, a, 16)));
 }
 
 /* A CPU on which one column of a small mesh takes far less than a GPU's start. */
@@ -225,17 +225,14 @@ static bool gpu_takes_one_call(size_t kind, model a, int32_t columns) {
     return report.peak_device_bytes > 0;
 }
 
-/* Near the size where the devices are even, one column goes to one and many to the other. */
+/* Near the size where the devices are even, one column goes to the CPU and many to the GPU. */
 static void one_call_counts_its_own_columns(void **state) {
     (void)state;
-    const struct {
-        int32_t side;
-        bool gpu_takes_many;
-    } cases[] = {{28, true}, {18, true}, {54, false}};
+    const int32_t sides[] = {28, 18, 101};
     for (size_t kind = 0; kind < LR_COUNT(SOLVERS); kind++) {
-        model a = square_mesh_model(LINRAIL_FLOAT64, cases[kind].side);
-        assert_int_equal(gpu_takes_one_call(kind, a, 1), !cases[kind].gpu_takes_many);
-        assert_int_equal(gpu_takes_one_call(kind, a, 64), cases[kind].gpu_takes_many);
+        model a = square_mesh_model(LINRAIL_FLOAT64, sides[kind]);
+        assert_false(gpu_takes_one_call(kind, a, 1));
+        assert_true(gpu_takes_one_call(kind, a, 64));
     }
 }
 
