@@ -26,6 +26,7 @@ struct Gpu {
     cudaStream_t other_stream;         // changes places with `stream` while recording
     volatile int *gave_up;             // in host memory; set by a kernel that waited too long
     cudaError_t failure;               // the first since the last synchronization
+    cudaError_t failure_before_capture;
     struct Vendor *vendor;
     char why_no_vendor[LR_DEVICE_TEXT_CAPACITY];
     char vendor_failure[64];

@@ -4,7 +4,10 @@
 #include <new>
 #include <utility>
 
+#include "captures.cuh"
 #include "runtime.cuh"
+
+std::shared_mutex capture_lock;
 
 namespace {
 
@@ -107,8 +110,10 @@ const char *synchronize(lr_device *device) {
     gpu->vendor_failure[0] = '\0';
     cudaError_t failure = gpu->failure;
     gpu->failure = cudaSuccess;
-    if (failure != cudaSuccess)
+    if (failure != cudaSuccess) {
+        cudaGetLastError(); // or the thread's next launch would report it again
         return cudaGetErrorString(failure);
+    }
     if (gpu->reported_failure[0])
         return gpu->reported_failure;
     if (!gpu->gave_up || !*gpu->gave_up)
@@ -250,17 +255,26 @@ void begin_recording(lr_device *device) {
     if (!gpu->other_stream)
         gpu->check(cudaStreamCreateWithFlags(&gpu->other_stream, cudaStreamNonBlocking));
     std::swap(gpu->stream, gpu->other_stream);
+    capture_lock.lock_shared();
     gpu->check(cudaStreamBeginCapture(gpu->stream, cudaStreamCaptureModeRelaxed));
+    gpu->failure_before_capture = gpu->failure; // if it did not begin, the kernels do run
 }
 
+/* The caller's threads can still spoil a capture. Nothing in it has run, so its errors are dropped
+ * with it. */
 void *end_recording(lr_device *device) {
     CurrentGpu gpu(device);
     cudaGraph_t graph = nullptr;
     cudaGraphExec_t recording = nullptr;
     gpu->check(cudaStreamEndCapture(gpu->stream, &graph));
+    capture_lock.unlock_shared();
     std::swap(gpu->stream, gpu->other_stream);
-    if (!graph)
+    if (!graph) {
+        noted(gpu->failure);
+        cudaGetLastError();
+        gpu->failure = gpu->failure_before_capture;
         return nullptr;
+    }
     cudaError_t status = cudaGraphInstantiateWithFlags(&recording, graph, 0);
     gpu->check(cudaGraphDestroy(graph));
     return unless_failed(status, recording);

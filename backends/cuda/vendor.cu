@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <new>
 
+#include "captures.cuh"
+
 namespace {
 
 /* The libraries stay loaded, since other contexts may be using them. */
@@ -87,12 +89,16 @@ const char *load_vendor(lr_device *device) {
                                  : "cuBLAS or cuSOLVER did not start; is the GPU's memory full?";
 }
 
+/* cublasDestroy waits for the whole GPU. */
 void release_vendor(lr_device *device) {
     CurrentGpu gpu(device);
     Vendor *vendor = gpu->vendor;
-    if (vendor && vendor->solver)
+    if (!vendor)
+        return;
+    std::lock_guard<std::shared_mutex> without_captures(capture_lock);
+    if (vendor->solver)
         vendor->destroy_solver(vendor->solver);
-    if (vendor && vendor->blas)
+    if (vendor->blas)
         vendor->destroy_blas(vendor->blas);
     delete vendor;
     gpu->vendor = nullptr;

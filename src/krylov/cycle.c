@@ -43,7 +43,7 @@ void lr_drop_recording(linrail_krylov *plan) {
 /* How many iterations a recording holds, or 0 for none. GMRES's differ through its cycle. */
 static int64_t recorded_iterations(const linrail_krylov *plan) {
     int64_t restart = plan->pass.arnoldi.capacity;
-    if (plan->journal.choice.device->is_host || lr_calls_back(plan) || plan->cannot_record ||
+    if (plan->journal.choice.device->is_host || lr_calls_back(plan) ||
         restart > LONGEST_RECORDED_RESTART)
         return 0;
     double kernels = lr_iteration_effort(plan, plan->preconditioner.effort).kernels;
@@ -56,7 +56,7 @@ static linrail_status launch_iterations(linrail_krylov *plan, int64_t turn, int6
     return LINRAIL_OK;
 }
 
-/* Built-in operators cannot fail to launch, and a device that cannot record still runs. */
+/* Built-in operators cannot fail to launch, and without a recording the iterations still run. */
 static void record(linrail_krylov *plan, int64_t count) {
     lr_device *device = plan->journal.choice.device;
     device->services->begin_recording(device);
@@ -69,7 +69,7 @@ static void record(linrail_krylov *plan, int64_t count) {
 static linrail_status launch_batch(linrail_krylov *plan, int64_t turn, int64_t count) {
     lr_device *device = plan->journal.choice.device;
     int64_t unit = recorded_iterations(plan);
-    if (unit > 0 && count >= unit && !plan->recording) {
+    if (unit > 0 && count >= unit && !plan->recording && !plan->cannot_record) {
         LR_TRY(launch_iterations(plan, turn, unit));
         record(plan, unit);
         turn += unit;

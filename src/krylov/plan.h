@@ -64,8 +64,8 @@ struct linrail_krylov {
     void *b;
     void *kept; /* the iterate with the least recomputed residual */
     lr_summary *summaries;
-    void *recording; /* of a few iterations */
-    bool cannot_record;
+    void *recording;    /* of a few iterations */
+    bool cannot_record; /* in this solve */
     lr_buffer transit;
     lr_buffer callback_vectors; /* on the other device */
 

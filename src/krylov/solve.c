@@ -132,6 +132,7 @@ static linrail_status solve(linrail_krylov *plan, const linrail_dense *b, const 
     lr_run run;
     LR_TRY(enter_with_operands(plan, b, x, &run));
     lr_forget_solve(plan);
+    plan->cannot_record = false;
     run.stage = lr_stage_begin(plan->context, "solve", plan->journal.choice.device->name);
     bool is_empty = run.b.view.rows == 0 || run.b.view.columns == 0;
     if (is_empty)

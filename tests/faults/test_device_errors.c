@@ -4,6 +4,7 @@
 #include "backend/devices.h"
 #include "faults/jobs.h"
 #include "faults/mock.h"
+#include "support/iterative.h"
 
 typedef enum occasion {
     SYNCHRONIZATION,
@@ -123,18 +124,41 @@ static void a_start_without_pinned_memory_can_be_tried_again(void **state) {
 
 static void check_without_recordings(errand work, linrail_context *context) {
     mock_controls *mock = require_mock();
+    int64_t at_first = mock->replays;
     uint64_t expected = digest_of(work, context);
     int64_t replays = mock->replays;
+    errand *running = begin_errand(work);
     set_faults(mock, (mock_faults){.cannot_record = true});
-    assert_int_equal(digest_of(work, context), expected);
+    assert_gives(running, context, expected);
     assert_int_equal(mock->replays, replays);
+    set_faults(mock, (mock_faults){0});
+    assert_gives(running, context, expected);
+    assert_int_equal(mock->replays - replays, replays - at_first);
 }
 
-static void iterations_that_cannot_be_recorded_give_the_same_bits(void **state) {
+static void a_failed_recording_changes_no_bits_and_is_tried_again(void **state) {
     const mock_controls *mock = require_mock();
     int64_t replays = mock->replays;
     check_jobs(*state, iterative_jobs, check_without_recordings);
     assert_true(mock->replays > replays);
+}
+
+/* `auto` decides between batches, so they must not depend on whether there is a recording. */
+static void nor_does_it_change_what_auto_decides(void **state) {
+    mock_controls *mock = require_mock();
+    for (int order = 500; order < 20000; order *= 3) {
+        model a = with_constants(tridiagonal_model(LINRAIL_FLOAT64, order), 2, -1);
+        block b = zero_block(LINRAIL_FLOAT64, order, 1);
+        b.values[0] = 1;
+        outcome found[2];
+        for (int fails = 0; fails < 2; fails++) {
+            set_faults(mock, (mock_faults){.cannot_record = fails});
+            iterative s = ready_iterative(*state, a, usual_pairing(LINRAIL_PRECONDITIONER_AUTO));
+            found[fails] = converge(&s, &b);
+        }
+        assert_int_equal(found[1].result.iterations, found[0].result.iterations);
+        assert_same_bits(&found[1].x, &found[0].x);
+    }
 }
 
 static void qr_says_when_its_libraries_are_missing(void **state) {
@@ -155,7 +179,8 @@ int main(void) {
         cmocka_unit_test(so_is_a_refusal_by_the_driver),
         cmocka_unit_test(a_sticky_error_asks_for_a_restart),
         cmocka_unit_test(a_start_without_pinned_memory_can_be_tried_again),
-        cmocka_unit_test(iterations_that_cannot_be_recorded_give_the_same_bits),
+        cmocka_unit_test(a_failed_recording_changes_no_bits_and_is_tried_again),
+        cmocka_unit_test(nor_does_it_change_what_auto_decides),
         cmocka_unit_test(qr_says_when_its_libraries_are_missing),
     };
     return RUN_ON_GPU(tests);
